@@ -1,0 +1,29 @@
+"""Unsupervised land-cover classification and image segmentation with ISODATA."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `isoseg --help` imports nothing heavy.
+_HOMES = {
+    "ISODATA": "estimator",
+    "IsosegError": "errors",
+}
+_SUBPACKAGES = ("features", "postprocess")
+__all__ = [*_HOMES, *_SUBPACKAGES]
+
+if TYPE_CHECKING:
+    from isoseg.errors import IsosegError as IsosegError
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"isoseg.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"isoseg.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'isoseg' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,25 @@
+"""Errors that users can act on.
+
+A message is one line: the cause, then what to do. It names an option by its keyword in
+backticks, as in `min_area`; the command line respells that as --min-area.
+"""
+
+
+class IsosegError(Exception):
+    """The root of every error that isoseg raises on purpose."""
+
+
+class OptionError(IsosegError, ValueError):
+    """An option is impossible, alone or beside another."""
+
+
+class DataError(IsosegError, ValueError):
+    """The input can be read, but not used as asked."""
+
+
+class FileError(IsosegError, OSError):
+    """A file cannot be read or written."""
+
+
+class MissingExtraError(IsosegError, ImportError):
+    """A feature needs an optional dependency."""

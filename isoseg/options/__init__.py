@@ -1,0 +1,1 @@
+"""Every option's default, help and validation. Standard library only."""

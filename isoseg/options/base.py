@@ -1,0 +1,76 @@
+"""How an option is declared, once, for the command line, Python, QGIS and the reference page."""
+
+import reprlib
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from typing import Any, Self
+
+from isoseg.errors import IsosegError, OptionError
+from isoseg.options.kinds import Kind
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What interfaces need to know about an option, besides its name and default."""
+
+    kind: Kind
+    help: str
+    short: str | None = None
+    everyday: bool = False
+    required: bool = False
+
+
+def option(default: Any, kind: Kind, help: str, **details: Any) -> Any:
+    """Declare a field of an `Options` class. `details` are the further fields of `Spec`."""
+    return field(default=default, metadata={"spec": Spec(kind, help, **details)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A validated group of options. A command's options inherit from the groups that it takes.
+
+    None always means "not given": the default applies, or else the preset or the data decide.
+    """
+
+    def __post_init__(self) -> None:
+        for name, (default, spec) in self.specs().items():
+            value = getattr(self, name)
+            if value is None and spec.required:
+                raise OptionError(f"`{name}` is required. {spec.help}")
+            try:
+                object.__setattr__(self, name, default if value is None else spec.kind.parse(value))
+            except IsosegError:
+                raise
+            except (TypeError, ValueError, OverflowError):
+                raise OptionError(
+                    f"`{name}` must be {spec.kind.expects}, not {reprlib.repr(value)}"
+                ) from None
+        self.check()
+
+    def check(self) -> None:
+        """Refuse options that contradict each other. An override also calls `super().check()`."""
+
+    @classmethod
+    def specs(cls) -> dict[str, tuple[Any, Spec]]:
+        """Each option's default and description, by keyword."""
+        return {item.name: (item.default, item.metadata["spec"]) for item in fields(cls)}
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> Self:
+        known = cls.specs()
+        for name in keywords.keys() - known.keys():
+            similar = get_close_matches(name, known, n=1)
+            raise OptionError(
+                f"there is no option {name!r} here" + (f"; try `{similar[0]}`" if similar else "")
+            )
+        return cls(**keywords)
+
+    @classmethod
+    def of(cls, other: "Options") -> Self:
+        """This group's share of a command's options."""
+        return cls(**{name: getattr(other, name) for name in cls.specs()})
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = ((name, default, getattr(self, name)) for name, (default, _) in self.specs().items())
+        return {name: value for name, default, value in values if value is not default and value != default}
