@@ -1,0 +1,1 @@
+"""Pixels to feature vectors, on arrays only."""

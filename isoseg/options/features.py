@@ -1,0 +1,97 @@
+"""Options that decide how pixels become feature vectors."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from isoseg.options.base import Options, option
+from isoseg.options.kinds import FLAG, Kind, choice, number, require, several, window_size
+from isoseg.options.limits import MAX_BANDS, MAX_WINDOW
+from isoseg.options.presets import PRESETS
+
+INDICES = {"ndvi": ("nir", "red"), "ndwi": ("green", "nir"), "ndbi": ("swir16", "nir")}
+"""The bands A and B of each named normalised difference (A - B) / (A + B)."""
+
+
+def _index(value: Any) -> str:
+    require(isinstance(value, str))
+    if value.lower() in INDICES:
+        return value.lower()
+    first, second = (name.strip() for name in value.split(":"))
+    require(bool(first and second))
+    return f"{first}:{second}"
+
+
+def _components(value: Any) -> str | int | float:
+    if str(value).lower() == "auto":
+        return "auto"
+    amount = number(0, MAX_BANDS).parse(value)
+    require(not isinstance(value, bool) and (amount < 1 or amount.is_integer()))
+    return int(amount) if amount.is_integer() else amount
+
+
+def _weights(value: Any) -> tuple[str, ...]:
+    """From text, a mapping or pairs, to NAME=WEIGHT strings."""
+    if isinstance(value, str):
+        pairs = (part.rsplit("=", 1) for part in value.split(","))
+        return tuple(f"{name.strip()}={number(0, 1e6).parse(weight)}" for name, weight in pairs)
+    if isinstance(value, Mapping):
+        return _weights(f"{name}={weight}" for name, weight in value.items())
+    require(isinstance(value, Iterable))
+    return tuple(item for part in value for item in _weights(part))
+
+
+INDEX = Kind(_index, f"{', '.join(INDICES)} or two bands, as in B08:B04", "NAME|A:B")
+COMPONENTS = Kind(_components, "a count, a share below 1, auto, or 0 for none", "N|SHARE|auto")
+WEIGHTS = Kind(_weights, "names with weights of 0 or more, as in nir=2", "NAME=W[,...]", repeatable=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureOptions(Options):
+    preset: str | None = option(
+        None,
+        choice(*PRESETS),
+        "A named set of defaults: landcover (the default) for imagery of the ground, spectral for each "
+        "pixel alone, photo for pictures, texture for patterns.",
+        everyday=True,
+    )
+    texture: tuple[int, ...] | None = option(
+        None,
+        several(window_size(MAX_WINDOW)),
+        "Add the local standard deviation of brightness, in windows of each of these sizes.",
+    )
+    texture_per_band: bool = option(False, FLAG, "Measure `texture` in each band, not in brightness.")
+    index: tuple[str, ...] = option(
+        (), several(INDEX), "Add ndvi, ndwi, ndbi, or (A - B) / (A + B) for any two bands A:B."
+    )
+    fill_gaps: bool = option(
+        False, FLAG, "Interpolate a pixel's missing bands from the bands either side, as in a time series."
+    )
+    clip: float | None = option(
+        None, number(0, 49, "PERCENT"), "Clip this percentage of each band's values at either end."
+    )
+    transform: str | None = option(
+        None,
+        choice("none", "log", "box-cox", "yeo-johnson"),
+        "Stretch each band's dark values and compress its bright ones.",
+    )
+    scaling: str | None = option(
+        None,
+        choice("z-score", "robust", "none"),
+        "Standardise each feature by mean and standard deviation, by median and quartiles, or not at all.",
+    )
+    weights: tuple[str, ...] = option(
+        (), WEIGHTS, "Multiply bands, indices, or the groups bands, index and texture, after scaling."
+    )
+    pca: str | int | float | None = option(
+        None,
+        COMPONENTS,
+        "Reduce the bands to this many principal components, or to this share of their variance; "
+        "auto reduces only hyperspectral cubes.",
+    )
+    whiten: float | None = option(
+        None, number(0, 1), "Even out the principal components' spreads: 0 not at all, 1 fully."
+    )
+    denoise: int | None = option(
+        None, window_size(15), "Average each pixel with its like neighbours in a window of this size."
+    )

@@ -1,0 +1,38 @@
+"""Named sets of options. A preset fills in only what the user left out."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from isoseg.options.base import Options
+
+Group = TypeVar("Group", bound=Options)
+
+DEFAULT_PRESET = "landcover"
+
+_PLAIN_BANDS: dict[str, Any] = {
+    "texture": (),
+    "clip": 0,
+    "transform": "none",
+    "scaling": "none",
+    "pca": 0,
+    "whiten": 0,
+    "denoise": 0,
+}
+_SPECTRAL = _PLAIN_BANDS | {"scaling": "z-score", "classes": (4, 20), "smooth": 0, "min_area": 0}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "landcover": _SPECTRAL | {"smooth": 3, "smooth_method": "majority", "min_area": 10},
+    "spectral": _SPECTRAL | {"smooth_method": "majority"},
+    "photo": _SPECTRAL | {"smooth": 5, "smooth_method": "majority", "min_area": 50},
+    "texture": _SPECTRAL | {"texture": (15,), "smooth": 5, "smooth_method": "majority", "min_area": 50},
+}
+
+
+def resolve(options: Group) -> Group:
+    """Fill in each option that is None from the preset."""
+    name = getattr(options, "preset", None) or DEFAULT_PRESET
+    defaults = PRESETS[name] | {"preset": name}
+    if getattr(options, "algorithm", None) == "classic":
+        defaults |= _PLAIN_BANDS  # Its thresholds are given in the bands' own units.
+    missing = {key for key in options.specs() if getattr(options, key) is None}
+    return replace(options, **{key: defaults[key] for key in missing & defaults.keys()})
