@@ -1,0 +1,6 @@
+"""Labels, and optionally features, to cleaner labels. Arrays only."""
+
+from isoseg.postprocess.patches import sieve, sieve_halo, sieve_tile
+from isoseg.postprocess.smoothing import majority, median
+
+__all__ = ["majority", "median", "sieve", "sieve_halo", "sieve_tile"]
