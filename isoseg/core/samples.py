@@ -1,0 +1,120 @@
+"""Weighted samples, and the passes over them that every part of the algorithm shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy import ndarray
+
+from isoseg.core import kernels
+from isoseg.core.lanes import WIDTH
+from isoseg.executor import Executor
+
+Result = TypeVar("Result")
+
+# Chunks are fixed, and their sums are added in order, so the thread count cannot change a result.
+CHUNK_VALUES = 1 << 20
+
+
+def as_planes(planes: ndarray) -> ndarray:
+    """(d, n) values as the kernels take them, copied only if need be."""
+    usable = planes.flags.forc and planes.flags.aligned and planes.dtype in (np.float32, np.float64)
+    return planes if usable else np.array(planes, np.result_type(planes.dtype, np.float32), order="C")
+
+
+def per_sample(n: int, dtype: type | np.dtype) -> ndarray:
+    """An empty (n,) array, with room behind it for a kernel to finish its last block."""
+    return np.empty(n + WIDTH, dtype)[:n]
+
+
+def label_type(count: int) -> type:
+    return np.uint8 if count <= 256 else np.int32
+
+
+def new_block(planes: ndarray) -> ndarray:
+    return np.zeros((len(planes), WIDTH), planes.dtype)
+
+
+def over_chunks(
+    planes: ndarray, executor: Executor | None, work: Callable[[int, int], Result]
+) -> list[Result]:
+    """`work(start, stop)` for each chunk of samples, in order."""
+    d, n = planes.shape
+    step = max(CHUNK_VALUES // d // WIDTH, 64) * WIDTH
+    run = executor.map if executor and executor.workers > 1 and n > step else map
+    return list(run(lambda start: work(start, min(start + step, n)), range(0, max(n, 1), step)))
+
+
+class Moments(NamedTuple):
+    """The clusters of one labelling. An empty cluster keeps its centre, with no spread."""
+
+    sizes: ndarray  # (k,)
+    means: ndarray  # (k, d)
+    variances: ndarray  # (k, d), divided by n
+    covariances: ndarray  # (k, d, d), or empty if not asked for
+
+    @property
+    def errors(self) -> ndarray:
+        """Each cluster's inertia, (k,)."""
+        return self.sizes * self.variances.sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Samples:
+    planes: ndarray  # (d, n)
+    weights: ndarray  # (n,) float64, above 0
+    executor: Executor | None = None
+
+    def __len__(self) -> int:
+        return self.planes.shape[1]
+
+    def rows(self, index: ndarray) -> ndarray:
+        """The chosen samples as centres, (len(index), d) float64."""
+        return np.ascontiguousarray(self.planes.T[index], np.float64)
+
+    def take(self, index: ndarray, factors: ndarray | float = 1.0) -> "Samples":
+        """The chosen samples, with their weights multiplied by `factors`."""
+        if self.planes.flags.c_contiguous:
+            planes = self.planes.take(index, axis=1)
+        else:
+            planes = np.ascontiguousarray(self.planes.T.take(index, axis=0).T)
+        return replace(self, planes=planes, weights=self.weights[index] * factors)
+
+    def assign(self, centres: ndarray) -> tuple[ndarray, ndarray]:
+        """Each sample's nearest centre, and its squared distance."""
+        planes, probes = self.planes, np.ascontiguousarray(centres, self.planes.dtype)
+        labels, distances = (
+            per_sample(len(self), label_type(len(centres))),
+            per_sample(len(self), planes.dtype),
+        )
+
+        def work(start: int, stop: int) -> None:
+            kernels.assign(planes, start, stop, probes, new_block(planes), labels, distances)
+
+        over_chunks(planes, self.executor, work)
+        return labels, distances
+
+    def moments(self, labels: ndarray, centres: ndarray, covariances: bool = False) -> Moments:
+        """`centres` (k, d) need only lie near the clusters: sums are taken about them, for accuracy."""
+        k, d = centres.shape
+
+        def work(start: int, stop: int) -> tuple[ndarray, ...]:
+            totals = np.zeros(k), np.zeros((k, d)), np.zeros((k, d)), np.zeros((k * covariances, d, d))
+            kernels.tally(self.planes, start, stop, self.weights, labels, centres, *totals)
+            return totals
+
+        chunks = over_chunks(self.planes, self.executor, work)
+        sizes, sums, squares, products = (sum(rest, first) for first, *rest in zip(*chunks, strict=True))
+        divisors = np.where(sizes > 0, sizes, 1)[:, None]
+        shifts = sums / divisors
+        variances = np.maximum(squares / divisors - shifts**2, 0)
+        if covariances:
+            products = (products + products.transpose(0, 2, 1)) / divisors[:, None]
+            products -= shifts[:, :, None] * shifts[:, None, :]
+            products[:, range(d), range(d)] = variances
+        return Moments(sizes, centres + shifts, variances, products)
+
+    def whole(self, covariances: bool = False) -> Moments:
+        """The moments of all the samples as one cluster."""
+        return self.moments(np.zeros(len(self), np.uint8), self.rows(np.array([len(self) // 2])), covariances)
