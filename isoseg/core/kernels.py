@@ -13,6 +13,8 @@ from isoseg.jit import kernel
 
 # Lloyd's steps point the right way but fall short; any factor under 2 still lowers the error.
 STRIDE = 1.7
+# A trial is given up when this many more steps, each as good as its last, would not do.
+OPTIMISM = 15
 
 
 @kernel
@@ -108,12 +110,13 @@ def tally(
     weights: ndarray,
     labels: ndarray,
     centres: ndarray,
+    counts: ndarray,
     sizes: ndarray,
     sums: ndarray,
     squares: ndarray,
     products: ndarray,
 ) -> None:
-    """Add up each cluster's weights (k,), and its offsets from `centres` (k, d) and their squares.
+    """Add up each cluster's rows and weights (k,), and its offsets from `centres` (k, d) and their squares.
 
     Unless `products` is empty, also the lower triangle of the offsets' products (k, d, d).
     """
@@ -121,6 +124,7 @@ def tally(
     for row in range(start, stop):
         i = np.uintp(row)
         c, weight = labels[i], weights[i]
+        counts[c] += 1
         sizes[c] += weight
         for f in range(d):
             gap = planes[f, i] - centres[c, f]
@@ -129,3 +133,90 @@ def tally(
             if products.size:
                 for g in range(f):
                     products[c, f, g] += weight * gap * (planes[g, i] - centres[c, g])
+
+
+@kernel
+def lloyd(
+    planes: ndarray,
+    weights: ndarray,
+    steps: int,
+    tol: float,
+    to_beat: float,
+    probes: ndarray,
+    block: ndarray,
+    labels: ndarray,
+    held: ndarray,
+    distances: ndarray,
+    counts: ndarray,
+    sizes: ndarray,
+    sums: ndarray,
+) -> tuple[float, bool]:
+    """Assign and update in turn from `probes`, until they settle or cannot reach the error `to_beat`.
+
+    Fills `labels` and each cluster's `counts`, `sizes` and (k, d) `sums`, which come as zeros.
+    Returns the inertia about the clusters' means, and whether they settled.
+    """
+    d, n = planes.shape
+    error = np.inf
+    for step in range(steps):
+        assign(planes, np.intp(0), n, probes, block, labels, distances)
+        total = 0.0
+        for i in range(n):
+            new, old, weight = labels[i], held[i], weights[i]
+            total += weight * distances[i]
+            if step == 0 or new != old:  # Few samples change sides, so the sums are only amended.
+                held[i] = new
+                known = 1 if step else 0
+                counts[new] += 1
+                counts[old] -= known
+                sizes[new] += weight
+                sizes[old] -= known * weight
+                for f in range(d):
+                    sums[new, f] += weight * planes[f, i]
+                    sums[old, f] -= known * weight * planes[f, i]
+        stride = STRIDE if step > 0 and error > total * (1 + tol) else 1.0
+        gain = 0.0
+        for c in range(len(sizes)):
+            for f in range(d if counts[c] else 0):
+                shift = sums[c, f] / sizes[c] - probes[c, f]
+                gain += sizes[c] * shift * shift
+                probes[c, f] += stride * shift
+        progress, error = error - (total - gain), total - gain
+        if gain <= tol * total or progress == 0:
+            return error, True
+        if step > 1 and error - OPTIMISM * progress > to_beat:
+            break
+    return error, False
+
+
+@kernel
+def project(
+    planes: ndarray,
+    weights: ndarray,
+    labels: ndarray,
+    centres: ndarray,
+    axes: ndarray,
+    pulls: ndarray,
+    histograms: ndarray,
+) -> None:
+    """Place each sample at t along its cluster's axis, from its centre. `axes` is (k, d).
+
+    Adds weight * t * offset to `pulls` (k, d): a step of power iteration towards the principal axis.
+    If that is empty, adds 1, weight and weight * t to `histograms` (k, bins, 3), in bins of width 1.
+    """
+    d, n = planes.shape
+    bins = histograms.shape[1]
+    for i in range(n):
+        c, weight = labels[i], weights[i]
+        t = 0.0
+        for f in range(d):
+            t += (planes[f, i] - centres[c, f]) * axes[c, f]
+        if pulls.size:
+            for f in range(d):
+                pulls[c, f] += weight * t * (planes[f, i] - centres[c, f])
+        else:
+            place = t + bins / 2
+            slot = np.uintp(bins - 1.0 if place >= bins else place if place > 0 else 0.0)
+            histograms[c, slot, 0] += 1
+            histograms[c, slot, 1] += weight
+            histograms[c, slot, 2] += weight * t

@@ -33,7 +33,9 @@ def label_type(count: int) -> type:
 
 
 def new_block(planes: ndarray) -> ndarray:
-    return np.zeros((len(planes), WIDTH), planes.dtype)
+    """Scratch space for a kernel. It starts on a cache line, so that no vector straddles two."""
+    memory = np.zeros((len(planes) + 1) * WIDTH, planes.dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(planes) * WIDTH].reshape(-1, WIDTH)
 
 
 def over_chunks(
@@ -49,7 +51,8 @@ def over_chunks(
 class Moments(NamedTuple):
     """The clusters of one labelling. An empty cluster keeps its centre, with no spread."""
 
-    sizes: ndarray  # (k,)
+    counts: ndarray  # (k,) rows
+    sizes: ndarray  # (k,) summed weights
     means: ndarray  # (k, d)
     variances: ndarray  # (k, d), divided by n
     covariances: ndarray  # (k, d, d), or empty if not asked for
@@ -100,12 +103,12 @@ class Samples:
         k, d = centres.shape
 
         def work(start: int, stop: int) -> tuple[ndarray, ...]:
-            totals = np.zeros(k), np.zeros((k, d)), np.zeros((k, d)), np.zeros((k * covariances, d, d))
+            totals = np.zeros(k), np.zeros(k), np.zeros((k, d)), np.zeros((k, d)), np.zeros((k * covariances, d, d))
             kernels.tally(self.planes, start, stop, self.weights, labels, centres, *totals)
             return totals
 
         chunks = over_chunks(self.planes, self.executor, work)
-        sizes, sums, squares, products = (sum(rest, first) for first, *rest in zip(*chunks, strict=True))
+        counts, sizes, sums, squares, products = (sum(rest, first) for first, *rest in zip(*chunks, strict=True))
         divisors = np.where(sizes > 0, sizes, 1)[:, None]
         shifts = sums / divisors
         variances = np.maximum(squares / divisors - shifts**2, 0)
@@ -113,7 +116,7 @@ class Samples:
             products = (products + products.transpose(0, 2, 1)) / divisors[:, None]
             products -= shifts[:, :, None] * shifts[:, None, :]
             products[:, range(d), range(d)] = variances
-        return Moments(sizes, centres + shifts, variances, products)
+        return Moments(counts, sizes, centres + shifts, variances, products)
 
     def whole(self, covariances: bool = False) -> Moments:
         """The moments of all the samples as one cluster."""

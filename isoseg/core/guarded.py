@@ -1,0 +1,145 @@
+"""ISODATA that tries each move, and undoes it unless the clustering gets better.
+
+"Better" is a strict order on clusterings, so a run cannot come back to one that it has left.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from isoseg.core.cuts import best_cuts
+from isoseg.core.history import Event
+from isoseg.core.moves import Move, Pair, disjoint, make_move, pairs_by, squared_gaps
+from isoseg.core.partition import Partition, Prototypes, settle
+from isoseg.core.samples import Samples
+
+# A move must lower the cost by this many times `tol`: less may be only a few more steps of settling.
+MARGIN = 10
+RESIZES_TO_TRY = 2
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The lowest inertia + price x count, among clusterings that meet the other conditions."""
+
+    low: int
+    high: int
+    price: float = 0.0
+    patience: int = 10  # How many exchanges may fail in a row.
+    min_rows: float = 1
+    merge_distance: float = 0.0
+    split_std: ndarray | None = None
+    max_merges: int = 1 << 30
+
+
+class Score(NamedTuple):
+    """Lower is better, field by field."""
+
+    off_count: int
+    splits_owed: int  # While a cluster is wider than `split_std`: how far the count is below its limit.
+    cost: float
+
+
+@dataclass
+class Guarded:
+    samples: Samples
+    goal: Goal
+    tol: float
+    best: Partition | None = None
+    score: Score = Score(1 << 62, 0, np.inf)
+    untried: Iterator[Move] = field(init=False)
+
+    def cluster(self, start: Prototypes) -> tuple[Partition, list[Event]]:
+        feasible = self.score[:2] == (0, 0)
+        to_beat = self.score.cost - self.goal.price * len(start) if feasible else np.inf
+        partition, events = self._settle_within_limits(start, to_beat)
+        score = self._score(partition)
+        if self.best is not None and score >= self.score._replace(cost=self.score.cost * (1 - MARGIN * self.tol)):
+            return self.best, [*events, Event("undo")]
+        self.best, self.score, self.untried = partition, score, self._moves(partition)
+        return partition, events
+
+    def next_move(self, partition: Partition, number: int) -> Move | None:
+        return next(self.untried, None)
+
+    def _settle_within_limits(self, start: Prototypes, to_beat: float) -> tuple[Partition, list[Event]]:
+        """Settle, shedding one at a time the clusters that are too small or too close."""
+        kept, events = list(range(len(start))), []
+        while True:
+            partition = settle(self.samples, start, self.tol, to_beat)
+            if partition.counts.min() < max(self.goal.min_rows, 1) and len(kept) > 1:
+                smallest = int(partition.counts.argmin())
+                events.append(Event("discard", (kept.pop(smallest),)))
+                start = partition.select(np.arange(len(partition)) != smallest)
+            elif pair := self._too_close(partition):
+                events.append(Event("merge", (kept[pair[0]], kept.pop(pair[1]))))
+                start = make_move(partition, {}, [pair]).start
+            else:
+                return partition, events
+
+    def _too_close(self, partition: Partition) -> Pair | None:
+        if not (self.goal.merge_distance and self.goal.max_merges):
+            return None
+        return next(pairs_by(np.sqrt(squared_gaps(partition.centres)), self.goal.merge_distance), None)
+
+    def _score(self, partition: Partition) -> Score:
+        goal, k = self.goal, len(partition)
+        owed = 0
+        if goal.split_std is not None and k < goal.high:
+            variances = self.samples.moments(partition.labels, partition.centres).variances
+            owed = goal.high - k if (variances > goal.split_std**2).any() else 0
+        return Score(max(goal.low - k, k - goal.high, 0), owed, partition.error + goal.price * k)
+
+    def _moves(self, partition: Partition) -> Iterator[Move]:
+        """The moves worth trying from `partition`, the most promising first."""
+        goal, k = self.goal, len(partition)
+        moments = self.samples.moments(partition.labels, partition.centres)
+        gains, halves, _ = best_cuts(self.samples, partition.labels, moments, goal.min_rows)
+        if goal.split_std is not None:
+            gains[(moments.variances <= goal.split_std**2).all(axis=1)] = 0
+        sizes = partition.sizes
+        costs = squared_gaps(partition.centres) / (1 / sizes[:, None] + 1 / sizes)  # Ward's rise in inertia.
+        splits = [cluster for cluster in np.argsort(-gains, kind="stable").tolist() if gains[cluster] > 0]
+        merges = list(islice(pairs_by(costs), 2 * k + goal.patience if goal.max_merges else 0))
+
+        def move(splits: list[int], merges: list[Pair]) -> Move:
+            return make_move(partition, {cluster: halves[cluster] for cluster in splits}, merges)
+
+        if k > goal.high:
+            if merges:
+                yield move([], disjoint(merges, min(k - goal.high, goal.max_merges)))
+            return
+        wanted = max(goal.low - k, min(self.score.splits_owed, k))
+        if wanted > 1 and len(splits) > 1:
+            yield move(splits[:wanted], [])
+        if k < goal.high:
+            yield from (move([split], []) for split in splits[: k if wanted else RESIZES_TO_TRY])
+        if k > goal.low:
+            yield from (move([], [merge]) for merge in merges[:RESIZES_TO_TRY])
+        for chosen, pairs in islice(_exchanges(splits, gains, merges, costs, goal), goal.patience):
+            yield move(chosen, pairs)
+
+
+def _exchanges(
+    splits: list[int], gains: ndarray, merges: list[Pair], costs: ndarray, goal: Goal
+) -> Iterator[tuple[list[int], list[Pair]]]:
+    """Moves that merge a pair here and split a cluster there, to escape a local optimum."""
+    # Those that pay even before the centres settle are safe to make all at once.
+    pairs = disjoint(merges, min(len(splits) // 3, goal.max_merges))
+    merged = {cluster for pair in pairs for cluster in pair}
+    free = [cluster for cluster in splits if cluster not in merged]
+    paying = sum(gains[cluster] > costs[pair] for cluster, pair in zip(free, pairs, strict=False))
+    if paying > 1:
+        yield free[:paying], pairs[:paying]
+    singles = [
+        (costs[pair] - gains[cluster], cluster, pair)
+        for pair in merges[: goal.patience]
+        for cluster in splits[: goal.patience]
+        if cluster not in pair
+    ]
+    for _, cluster, pair in sorted(singles):
+        yield [cluster], [pair]

@@ -1,0 +1,68 @@
+"""The moves of ISODATA: split a cluster, merge two, discard one."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from isoseg.core.history import Event
+from isoseg.core.partition import Partition, Prototypes
+
+Pair = tuple[int, int]
+
+
+class Move(NamedTuple):
+    """Where the next iteration starts, and how it got there."""
+
+    start: Prototypes
+    events: tuple[Event, ...] = ()
+
+
+def make_move(partition: Partition, splits: Mapping[int, ndarray], merges: Sequence[Pair] = ()) -> Move:
+    """Replace each cluster in `splits` by its two (2, d) centres, and each pair by its weighted mean.
+
+    New centres take the place, and the shape, of the one that they come from.
+    """
+    rows = [[centre] for centre in partition.centres]
+    for a, b in merges:
+        share = partition.sizes[b] / (partition.sizes[a] + partition.sizes[b])
+        rows[a], rows[b] = [rows[a][0] + share * (rows[b][0] - rows[a][0])], []
+    for cluster, halves in splits.items():
+        rows[cluster] = list(halves)
+    start = partition.select([parent for parent, children in enumerate(rows) for _ in children])
+    start.centres[:] = [centre for children in rows for centre in children]
+    events = [Event("merge", pair) for pair in merges] + [Event("split", (cluster,)) for cluster in splits]
+    return Move(start, tuple(events))
+
+
+def squared_gaps(centres: ndarray) -> ndarray:
+    """The (k, k) squared distances between centres."""
+    k, d = centres.shape
+    if k * k * d > 1 << 20:
+        return np.array([np.square(centres - centre).sum(axis=1) for centre in centres])
+    return np.square(centres[:, None] - centres).sum(axis=2)
+
+
+def pairs_by(costs: ndarray, below: float = np.inf) -> Iterator[Pair]:
+    """The pairs a < b that cost less than `below` in the symmetric (k, k) `costs`, cheapest first."""
+    for index in np.argsort(costs, axis=None, kind="stable"):
+        a, b = divmod(int(index), len(costs))
+        if not costs[a, b] < below:
+            return
+        if a < b:
+            yield a, b
+
+
+def disjoint(pairs: Iterable[Pair], limit: int) -> list[Pair]:
+    """The first `limit` pairs that share no cluster with one before them."""
+    used: set[int] = set()
+
+    def is_free(pair: Pair) -> bool:
+        free = used.isdisjoint(pair)
+        if free:
+            used.update(pair)
+        return free
+
+    return list(islice(filter(is_free, pairs), max(limit, 0)))
