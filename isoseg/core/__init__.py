@@ -9,7 +9,7 @@ _HOMES = {
     "Event": "history",
     "Iteration": "history",
     "Labeller": "labelling",
-    "class_covariances": "labelling",
+    "class_covariances": "driver",
     "history_from_json": "history",
     "history_to_json": "history",
     "isodata": "driver",
@@ -18,13 +18,13 @@ _HOMES = {
 __all__ = [*_HOMES]
 
 if TYPE_CHECKING:
+    from isoseg.core.driver import class_covariances as class_covariances
     from isoseg.core.driver import isodata as isodata
     from isoseg.core.history import Event as Event
     from isoseg.core.history import Iteration as Iteration
     from isoseg.core.history import history_from_json as history_from_json
     from isoseg.core.history import history_to_json as history_to_json
     from isoseg.core.labelling import Labeller as Labeller
-    from isoseg.core.labelling import class_covariances as class_covariances
     from isoseg.core.labelling import nearest as nearest
     from isoseg.core.result import Clustering as Clustering
 

@@ -12,7 +12,7 @@ from isoseg.core.loop import Run, iterate
 from isoseg.core.partition import Prototypes
 from isoseg.core.rarities import few_of, without_outliers
 from isoseg.core.result import Clustering
-from isoseg.core.samples import Samples, as_planes
+from isoseg.core.samples import Samples, as_planes, fits_float32
 from isoseg.core.search import UNLIMITED, Search
 from isoseg.core.seeding import starting_centres
 from isoseg.core.thinning import pilot_of
@@ -40,9 +40,7 @@ def isodata(
     distinct group a centre, even where another would lower the inertia more.
     """
     _check_against(params, X.shape[1])
-    samples = Samples(_safe_planes(X), np.ones(len(X)) if weights is None else np.array(weights, float), executor)
-    if outliers:
-        samples = without_outliers(samples)
+    samples = _samples(X, weights, executor, outliers)
     rng = np.random.default_rng(params.seed)
     if params.algorithm == "classic":
         run, thresholds = _classic(samples, params, rng)
@@ -60,6 +58,15 @@ def isodata(
         thresholds=thresholds,
         history=tuple(run.history),
     )
+
+
+def class_covariances(X: ndarray, centres: ndarray, *, outliers: bool = True) -> ndarray:
+    """The (k, d, d) covariances, divided by n, of the rows of `X` (n, d) nearest to each centre.
+
+    `outliers` leaves out the same stray rows as in `isodata`: one could stretch a class over the rest.
+    """
+    samples, centres = _samples(X, None, None, outliers), np.array(centres, np.float64, order="C")
+    return samples.moments(samples.assign(centres)[0], centres, covariances=True).covariances
 
 
 def _guarded(
@@ -92,16 +99,20 @@ def _guarded(
         "split_std": params.split_std and list(params.split_std),
         "merge_distance": params.merge_distance,
         "cluster_price": goal.price,
-        "count_from": "request" if low == high else "continuum" if goal.patience else "separated groups",
+        "count_from": "request" if low == high else "separated groups" if search.separated else "continuum",
     }
 
 
-def _classic(samples: Samples, params: IsodataOptions, rng: np.random.Generator) -> tuple[Run, dict[str, Any]]:
+def _classic(
+    samples: Samples, params: IsodataOptions, rng: np.random.Generator
+) -> tuple[Run, dict[str, Any]]:
     low, high = _bounds(params)
     wished, split_std, merge_distance = low, params.split_std, params.merge_distance
     if low < high or split_std is None or merge_distance is None:
         # What the user left open is read off a guarded clustering, which such thresholds about keep.
-        guide = _guarded(samples, IsodataOptions(classes=params.classes), np.random.default_rng(0), False, False)
+        guide = _guarded(
+            samples, IsodataOptions(classes=params.classes), np.random.default_rng(0), False, False
+        )
         partition = guide[0].partition
         variances = samples.moments(partition.labels, partition.centres).variances
         wished = len(partition) if low < high else low
@@ -119,11 +130,16 @@ def _classic(samples: Samples, params: IsodataOptions, rng: np.random.Generator)
         *((low, high) if low < high else (1, UNLIMITED)),
     )
     pilot = pilot_of(samples, params.initial_clusters or wished)
-    starts = (Prototypes(starting_centres(pilot, params, wished, rng), None) for _ in range(params.n_init))
+    starts = (
+        Prototypes.shapeless(starting_centres(pilot, params, wished, rng), params.metric)
+        for _ in range(params.n_init)
+    )
     runs = (iterate(rule, start, params.max_iter or CLASSIC_MAX_ITER) for start in starts)
     run = min(runs, key=lambda run: (abs(len(run.partition) - wished), run.partition.error))
     recent = run.history[-3:]
-    at_rest = len(recent) == 3 and all(not step.events and np.isclose(step.error, recent[0].error, 1e-12, 0) for step in recent)
+    at_rest = len(recent) == 3 and all(
+        not step.events and np.isclose(step.error, recent[0].error, 1e-12, 0) for step in recent
+    )
     return Run(replace(run.partition, settled=at_rest), run.history, at_rest), {
         "classes": wished,
         "min_cluster_size": rule.min_rows,
@@ -144,6 +160,13 @@ def _min_rows(params: IsodataOptions, n: int) -> float:
     return size * n if size < 1 else size
 
 
+def _samples(X: ndarray, weights: ndarray | None, executor: Executor | None, outliers: bool) -> Samples:
+    samples = Samples(
+        _safe_planes(X), np.ones(len(X)) if weights is None else np.array(weights, float), executor
+    )
+    return without_outliers(samples) if outliers else samples
+
+
 def _safe_planes(X: ndarray) -> ndarray:
     """The planes of `X`, in a type in which squared distances neither overflow nor vanish."""
     if not X.size:
@@ -152,17 +175,23 @@ def _safe_planes(X: ndarray) -> ndarray:
     size = float(np.maximum(planes.max(), -planes.min()))
     if not size < 1e70:
         raise DataError("the samples hold NaN, infinity or values beyond 1e70; mask or rescale them")
-    return planes if size == 0 or 1e-10 < size < 1e15 else planes.astype(np.float64, copy=False)
+    return planes if fits_float32(size) else planes.astype(np.float64, copy=False)
 
 
 def _check_against(params: IsodataOptions, d: int) -> None:
     if isinstance(params.init, str):
         if params.init not in INIT_METHODS:
-            raise OptionError(f"`init` must be one of {', '.join(INIT_METHODS)}, or centres, not {params.init!r}")
+            raise OptionError(
+                f"`init` must be one of {', '.join(INIT_METHODS)}, or centres, not {params.init!r}"
+            )
     elif len(params.init[0]) != d:
-        raise OptionError(f"the centres in `init` have {len(params.init[0])} values each; give {d}, one for each feature")
+        raise OptionError(
+            f"the centres in `init` have {len(params.init[0])} values each; give {d}, one for each feature"
+        )
     if params.split_std is not None and len(params.split_std) not in (1, d):
-        raise OptionError(f"`split_std` has {len(params.split_std)} values; give 1, or {d}: one for each feature")
+        raise OptionError(
+            f"`split_std` has {len(params.split_std)} values; give 1, or {d}: one for each feature"
+        )
 
 
 def _refuse_if_options_are_to_blame(run: Run, samples: Samples, params: IsodataOptions) -> None:

@@ -12,14 +12,14 @@ from isoseg.core.seeding import along_components
 PIECES = 45
 # Gap / (sum of the two deviations along it): 1.3 for the halves of a Gaussian, 1.7 for those of a slab.
 SEPARATION = 3.0
-SMALLEST_PIECE = 5
+SMALLEST_PIECE = 8
 DOUBT = 4.0
 MAX_SKEW = 0.3
 
 
 def separated_groups(samples: Samples, most: int, start: ndarray | None = None) -> tuple[ndarray, Moments]:
     """Each sample's group, and the groups' moments. The search gives up beyond `most` groups."""
-    min_rows = min(SMALLEST_PIECE, max(len(samples) // 8, 1))
+    min_rows = min(SMALLEST_PIECE, len(samples) // 6 + 1)
     count, centres = PIECES, start
     while True:
         centres = along_components(samples, count, centres, min_rows)

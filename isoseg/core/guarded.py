@@ -58,7 +58,9 @@ class Guarded:
         to_beat = self.score.cost - self.goal.price * len(start) if feasible else np.inf
         partition, events = self._settle_within_limits(start, to_beat)
         score = self._score(partition)
-        if self.best is not None and score >= self.score._replace(cost=self.score.cost * (1 - MARGIN * self.tol)):
+        if self.best is not None and score >= self.score._replace(
+            cost=self.score.cost * (1 - MARGIN * self.tol)
+        ):
             return self.best, [*events, Event("undo")]
         self.best, self.score, self.untried = partition, score, self._moves(partition)
         return partition, events

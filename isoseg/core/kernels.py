@@ -26,10 +26,10 @@ def assign(
     block: ndarray,
     labels: ndarray,
     distances: ndarray,
-) -> None:
+) -> bool:
     """Each sample's nearest centre and, unless `distances` is empty, its squared distance.
 
-    Leaves NaN in the first row of `block` if any distance was not finite.
+    Returns whether every distance was finite.
     """
     d, n = planes.shape
     zero = spread(block, 0)
@@ -57,6 +57,10 @@ def assign(
             store(distances, first, best)
         check = multiply_add(best, zero, check)
     store(block, 0, check)
+    total_check = 0.0
+    for i in range(WIDTH):
+        total_check += block[0, i]
+    return total_check == 0
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from isoseg.core import kernels
-from isoseg.core.samples import Samples, as_planes, label_type, new_block, over_chunks, per_sample
+from isoseg.core.samples import as_planes, as_probes, assign, label_type, new_block, over_chunks, per_sample
 from isoseg.executor import Executor
 
 Rule = Literal["euclidean", "mahalanobis", "likelihood"]
@@ -20,18 +20,7 @@ def nearest(features: ndarray, centres: ndarray) -> ndarray:
 
     Returns (n,) labels 0..k-1: uint8, or int32 if k is over 256.
     """
-    planes = as_planes(features)
-    labels = per_sample(planes.shape[1], label_type(len(centres)))
-    no_distances = np.empty(0, planes.dtype)
-    kernels.assign(planes, 0, len(labels), _probes(centres, planes), new_block(planes), labels, no_distances)
-    return labels
-
-
-def class_covariances(X: ndarray, centres: ndarray) -> ndarray:
-    """The (k, d, d) covariances, divided by n, of the rows of `X` (n, d) nearest to each centre."""
-    samples = Samples(as_planes(X.T), np.ones(len(X)))
-    centres = np.array(centres, np.float64, order="C")
-    return samples.moments(nearest(samples.planes, centres), centres, covariances=True).covariances
+    return assign(as_planes(features), centres, measure=False)[0]
 
 
 class Labeller:
@@ -83,7 +72,7 @@ class Labeller:
         """The labels, and each sample's lowest and second lowest squared distance (plus offset)."""
         planes = as_planes(features)
         n, dtype = planes.shape[1], planes.dtype
-        classes = _probes(self.centres, planes), self.whiteners.astype(dtype), self.offsets.astype(dtype)
+        classes = as_probes(self.centres, planes), self.whiteners.astype(dtype), self.offsets.astype(dtype)
         results = per_sample(n, label_type(len(self.centres))), per_sample(n, dtype), per_sample(n, dtype)
 
         def work(start: int, stop: int) -> None:
@@ -93,16 +82,11 @@ class Labeller:
         return results
 
 
-def _probes(centres: ndarray, planes: ndarray) -> ndarray:
-    probes = np.array(centres, planes.dtype, order="C")
-    if probes.shape[1:] != planes.shape[:1]:  # The kernels do not check bounds.
-        raise ValueError(f"centres of shape {probes.shape} do not fit {len(planes)} features")
-    return probes
-
-
 def _invertible(covariances: ndarray, centres: ndarray) -> ndarray:
     """Widen each class a little, so that flat classes and constant or repeated features do no harm."""
     within = np.diagonal(covariances, axis1=1, axis2=2).mean(axis=0)
+    if not within.any():
+        return covariances + np.eye(len(within))
     scale = within + RIDGE * centres.var(axis=0)
-    scale = np.maximum(scale, 1e-20 * scale.max()) if scale.any() else scale + 1
+    scale = np.maximum(scale, 1e-20 * scale.max())
     return covariances + np.diag(RIDGE * scale)

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from isoseg.core import kernels
 from isoseg.core.labelling import Labeller
-from isoseg.core.samples import Moments, Samples, label_type, new_block, per_sample
+from isoseg.core.samples import Moments, Samples, as_probes, label_type, new_block, per_sample
 
 MAX_STEPS = 100
 
@@ -21,6 +21,11 @@ class Prototypes:
 
     def __len__(self) -> int:
         return len(self.centres)
+
+    @staticmethod
+    def shapeless(centres: ndarray, metric: str) -> "Prototypes":
+        k, d = centres.shape
+        return Prototypes(centres, np.zeros((k, d, d)) if metric == "mahalanobis" else None)
 
     def select(self, index: ndarray | list[int]) -> "Prototypes":
         return Prototypes(self.centres[index], None if self.covariances is None else self.covariances[index])
@@ -63,11 +68,13 @@ def settle(
     if start.covariances is not None:
         return _settle_shapes(samples, start, tol, to_beat, steps)
     planes, n, k = samples.planes, len(samples), len(start)
-    probes = np.array(start.centres, planes.dtype, order="C")
+    probes = as_probes(start.centres, planes)
     labels, distances = per_sample(n, label_type(k)), per_sample(n, planes.dtype)
     scratch = new_block(planes), labels, np.zeros_like(labels), distances
     counts, sizes, sums = np.zeros(k), np.zeros(k), np.zeros(probes.shape)
-    error, settled = kernels.lloyd(planes, samples.weights, steps, tol, to_beat, probes, *scratch, counts, sizes, sums)
+    error, settled = kernels.lloyd(
+        planes, samples.weights, steps, tol, to_beat, probes, *scratch, counts, sizes, sums
+    )
     centres = np.divide(sums, sizes[:, None], out=start.centres.copy(), where=counts[:, None] > 0)
     return Partition(centres, None, labels, counts, sizes, max(error, 0.0), settled)
 

@@ -23,6 +23,11 @@ def as_planes(planes: ndarray) -> ndarray:
     return planes if usable else np.array(planes, np.result_type(planes.dtype, np.float32), order="C")
 
 
+def fits_float32(size: float) -> bool:
+    """Whether squared distances among values of this size neither overflow nor vanish in float32."""
+    return size == 0 or 1e-10 < size < 1e15
+
+
 def per_sample(n: int, dtype: type | np.dtype) -> ndarray:
     """An empty (n,) array, with room behind it for a kernel to finish its last block."""
     return np.empty(n + WIDTH, dtype)[:n]
@@ -46,6 +51,27 @@ def over_chunks(
     step = max(CHUNK_VALUES // d // WIDTH, 64) * WIDTH
     run = executor.map if executor and executor.workers > 1 and n > step else map
     return list(run(lambda start: work(start, min(start + step, n)), range(0, max(n, 1), step)))
+
+
+def as_probes(centres: ndarray, planes: ndarray) -> ndarray:
+    """A copy of the (k, d) centres as the kernels take them."""
+    probes = np.array(centres, planes.dtype, order="C")
+    if probes.shape[1:] != planes.shape[:1]:  # The kernels do not check bounds.
+        raise ValueError(f"centres of shape {probes.shape} do not fit {len(planes)} features")
+    return probes
+
+
+def assign(
+    planes: ndarray, centres: ndarray, executor: Executor | None = None, measure: bool = True
+) -> tuple[ndarray, ndarray, bool]:
+    """Each sample's nearest centre; its squared distance, if `measure`; and whether all those were finite."""
+    n, probes = planes.shape[1], as_probes(centres, planes)
+    labels, distances = per_sample(n, label_type(len(probes))), per_sample(n * measure, planes.dtype)
+
+    def work(start: int, stop: int) -> bool:
+        return kernels.assign(planes, start, stop, probes, new_block(planes), labels, distances)
+
+    return labels, distances, all(over_chunks(planes, executor, work))
 
 
 class Moments(NamedTuple):
@@ -86,29 +112,27 @@ class Samples:
 
     def assign(self, centres: ndarray) -> tuple[ndarray, ndarray]:
         """Each sample's nearest centre, and its squared distance."""
-        planes, probes = self.planes, np.ascontiguousarray(centres, self.planes.dtype)
-        labels, distances = (
-            per_sample(len(self), label_type(len(centres))),
-            per_sample(len(self), planes.dtype),
-        )
-
-        def work(start: int, stop: int) -> None:
-            kernels.assign(planes, start, stop, probes, new_block(planes), labels, distances)
-
-        over_chunks(planes, self.executor, work)
-        return labels, distances
+        return assign(self.planes, centres, self.executor)[:2]
 
     def moments(self, labels: ndarray, centres: ndarray, covariances: bool = False) -> Moments:
         """`centres` (k, d) need only lie near the clusters: sums are taken about them, for accuracy."""
         k, d = centres.shape
 
         def work(start: int, stop: int) -> tuple[ndarray, ...]:
-            totals = np.zeros(k), np.zeros(k), np.zeros((k, d)), np.zeros((k, d)), np.zeros((k * covariances, d, d))
+            totals = (
+                np.zeros(k),
+                np.zeros(k),
+                np.zeros((k, d)),
+                np.zeros((k, d)),
+                np.zeros((k * covariances, d, d)),
+            )
             kernels.tally(self.planes, start, stop, self.weights, labels, centres, *totals)
             return totals
 
         chunks = over_chunks(self.planes, self.executor, work)
-        counts, sizes, sums, squares, products = (sum(rest, first) for first, *rest in zip(*chunks, strict=True))
+        counts, sizes, sums, squares, products = (
+            sum(rest, first) for first, *rest in zip(*chunks, strict=True)
+        )
         divisors = np.where(sizes > 0, sizes, 1)[:, None]
         shifts = sums / divisors
         variances = np.maximum(squares / divisors - shifts**2, 0)

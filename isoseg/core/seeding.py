@@ -8,7 +8,9 @@ from isoseg.core.samples import Samples
 from isoseg.options.clustering import IsodataOptions
 
 
-def starting_centres(samples: Samples, params: IsodataOptions, count: int, rng: np.random.Generator) -> ndarray:
+def starting_centres(
+    samples: Samples, params: IsodataOptions, count: int, rng: np.random.Generator
+) -> ndarray:
     """The (k, d) centres that `params` ask for; `count` of them, unless they say otherwise."""
     if not isinstance(params.init, str):
         return np.array(params.init)
@@ -39,7 +41,9 @@ def random_rows(samples: Samples, count: int, rng: np.random.Generator) -> ndarr
     return rows[np.sort(firsts)[:count]]
 
 
-def along_components(samples: Samples, count: int, centres: ndarray | None = None, min_rows: int = 1) -> ndarray:
+def along_components(
+    samples: Samples, count: int, centres: ndarray | None = None, min_rows: int = 1
+) -> ndarray:
     """Cut the samples, then the pieces, across their principal axes. Nothing is left to chance."""
     centres = samples.whole().means if centres is None else centres
     while len(centres) < count:

@@ -1,6 +1,7 @@
 """Small weighted samples that stand for a large one."""
 
 import numpy as np
+from numpy import ndarray
 
 from isoseg.core.partition import Partition
 from isoseg.core.samples import Samples
@@ -24,18 +25,25 @@ def stage_sizes(samples: Samples, count: int) -> list[int]:
     return [size for size in (search, 5 * search) if size < n / 2]
 
 
-def thinned(samples: Samples, rough: Partition, sizes: list[int], rng: np.random.Generator) -> list[Samples]:
-    """A sample of up to about each of `sizes` rows.
+def odds_of(samples: Samples, rough: Partition) -> ndarray:
+    """How much each sample matters; the (n,) odds add up to about 1.
 
-    Half of the odds go by squared distance from the `rough` centres, and half evenly to their
-    clusters, so far and rare rows are kept. Weights are divided by the odds, so sums stay unbiased.
-    Each row has a draw of its own: a rounding difference in one cannot change which others are kept.
+    Half go by squared distance from the `rough` centres, and half evenly to their clusters, so that
+    far and rare rows are kept.
     """
     labels, distances = samples.assign(rough.centres)
     odds = distances * samples.weights
     odds *= 0.5 / (odds.sum() or 1)
     shares = np.maximum(rough.sizes, rough.sizes.sum() / len(rough.labels)) / rough.sizes.sum()
     odds += (0.5 / len(rough) / shares / samples.weights.sum()).take(labels) * samples.weights
+    return odds
+
+
+def thinned(samples: Samples, odds: ndarray, sizes: list[int], rng: np.random.Generator) -> list[Samples]:
+    """A sample of up to about each of `sizes` rows, with weights divided by the odds to keep sums unbiased.
+
+    Each row has a draw of its own: a rounding difference in one cannot change which others are kept.
+    """
     draws = rng.random(len(samples))
     pool = np.flatnonzero(draws < odds * max(sizes))
     odds, draws = odds[pool], draws[pool]
