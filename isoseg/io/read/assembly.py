@@ -1,0 +1,172 @@
+"""From rasters to a scene: bands, grid, area, guesses and masks, in that order."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+from isoseg.bands import Band, BandSet
+from isoseg.errors import DataError
+from isoseg.io import grids
+from isoseg.io.read import guesses
+from isoseg.io.read.area import find_area
+from isoseg.io.read.layer import Layer
+from isoseg.io.read.layered import LayeredScene
+from isoseg.io.read.pictures import Paletted
+from isoseg.io.read.raster import Raster, check_size
+from isoseg.io.read.rasters import open_raster
+from isoseg.io.read.resampling import common_grid, on_grid
+from isoseg.io.read.screens import Rule, Screen, mask_rule, zero_fill_rule
+from isoseg.io.read.selection import choose_bands, listing
+from isoseg.io.scene import Grid
+from isoseg.options.inputs import InputOptions
+from isoseg.tiles import Window
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Source:
+    """One file, product or array: its rasters, and the quality bands that speak for them."""
+
+    rasters: list[Raster]
+    quality: list[tuple[Raster, Rule]] = field(default_factory=list)
+    files: Sequence[str] = ()
+
+
+class _Pick(NamedTuple):
+    """A band on offer, and where it is stored."""
+
+    band: Band
+    raster: Raster
+    channel: int
+
+
+def assemble(
+    name: str, sources: Sequence[Source], options: InputOptions, like: BandSet | None, keep_gaps: bool
+) -> LayeredScene:
+    rasters = [raster for source in sources for raster in source.rasters]
+    offered = _offered(rasters)
+    check_size(name, (1, 1), len(offered))
+    chosen = choose_bands(name, [pick.band for pick in offered], options.bands, like)
+    picks = [offered[band.number - 1] for band in chosen]
+
+    in_use = list(dict.fromkeys(pick.raster for pick in picks))
+    grid = common_grid(in_use)
+    aligned = {raster: on_grid(raster, grid) for raster in in_use}
+    area = find_area(options.aoi, grid, name) if options.aoi else None
+    window = area.window if area else Window.whole(grid.shape)
+    if like is None and len(picks) > 1:
+        picks = _without_dead_bands(name, picks, aligned, window, options.guess)
+
+    zero_fill, screens = _zero_fill(picks, aligned, grid) if options.guess else ([], [])
+    if zero_fill or screens:
+        log.warning(
+            f"{name} has a corner that is 0 in every band, so such pixels are taken for fill; "
+            "turn `guess` off if they are data"
+        )
+    screens += _quality_screens(sources, picks, grid)
+    if options.mask:
+        screens.append(_mask_screen(options.mask, grid, len(picks)))
+    scene = LayeredScene(
+        name,
+        grids.cropped(grid, window) if area else grid,
+        BandSet(tuple(pick.band for pick in picks), len(offered)),
+        _layers(picks, aligned, options.guess),
+        origin=(window.top, window.left),
+        zero_fill=zero_fill,
+        screens=screens,
+        area=area,
+        keep_gaps=keep_gaps,
+        side_files=_side_files(sources, [raster for raster in rasters if raster not in aligned], options),
+    )
+    scene.close()  # Hundreds of scenes may wait their turn.
+    return scene
+
+
+def _offered(rasters: Sequence[Raster]) -> list[_Pick]:
+    stored = [(raster, *entry) for raster in rasters for entry in enumerate(raster.channels)]
+    return [
+        _Pick(Band(number, channel.name, channel.common_name, channel.scale, channel.offset), raster, index)
+        for number, (raster, index, channel) in enumerate(stored, 1)
+    ]
+
+
+def _layers(picks: Sequence[_Pick], aligned: dict[Raster, Raster], guess: bool) -> list[Layer]:
+    return [
+        Layer(aligned[raster], [pick.channel for pick in run], guess)
+        for raster, run in groupby(picks, lambda pick: pick.raster)
+    ]
+
+
+def _without_dead_bands(
+    name: str, picks: list[_Pick], aligned: dict[Raster, Raster], window: Window, guess: bool
+) -> list[_Pick]:
+    dead = {
+        (layer.raster, index)
+        for layer in _layers(picks, aligned, guess)
+        for index in guesses.dead_channels(layer, window)
+    }
+    alive = [pick for pick in picks if (aligned[pick.raster], pick.channel) not in dead]
+    if not alive:
+        raise DataError(f"{name} has no valid pixel: every band is nodata; check `nodata` and `aoi`")
+    if dead:
+        dropped = listing([pick.band for pick in picks if pick not in alive])
+        log.warning(f"left out of {name}, as nodata everywhere: {dropped}")
+    return alive
+
+
+def _zero_fill(
+    picks: Sequence[_Pick], aligned: dict[Raster, Raster], grid: Grid
+) -> tuple[list[list[int]], list[Screen]]:
+    """Each multiband file is judged on its own corners, and single-band files together, as one."""
+    groups: list[list[int]] = []
+    screens: list[Screen] = []
+    singles: list[int] = []
+    for raster in aligned:
+        positions = [position for position, pick in enumerate(picks) if pick.raster is raster]
+        indexes = sorted({picks[position].channel for position in positions})
+        if not indexes or not grids.is_georeferenced(raster.grid) or isinstance(raster, Paletted):
+            continue
+        if len(raster.channels) == 1:
+            singles += positions
+        elif len(indexes) > 1:
+            if guesses.has_zero_corner([Layer(raster, indexes)], raster.grid.shape):
+                groups.append(positions)
+        else:  # One band cannot tell fill from a true 0, but the file's other bands can.
+            witnesses = range(len(raster.channels))
+            if guesses.has_zero_corner([Layer(raster, witnesses)], raster.grid.shape):
+                screens.append(Screen(Layer(aligned[raster], witnesses), zero_fill_rule, positions))
+    layers = _layers([picks[position] for position in singles], aligned, guess=False)
+    if len(layers) > 1 and guesses.has_zero_corner(layers, grid.shape):
+        groups.append(singles)
+    return groups, screens
+
+
+def _quality_screens(sources: Sequence[Source], picks: Sequence[_Pick], grid: Grid) -> list[Screen]:
+    return [
+        Screen(Layer(on_grid(raster, grid), [0]), rule, positions)
+        for source in sources
+        if (positions := [position for position, pick in enumerate(picks) if pick.raster in source.rasters])
+        for raster, rule in source.quality
+    ]
+
+
+def _mask_screen(path: str, grid: Grid, bands: int) -> Screen:
+    mask = open_raster(path)
+    if mask.grid.transform and grid.transform and not grids.footprint(mask.grid, grid).area:
+        raise DataError(f"the `mask` {mask.name} lies outside the scene; check its coordinate system")
+    return Screen(Layer(on_grid(mask, grid), range(len(mask.channels))), mask_rule, list(range(bands)))
+
+
+def _side_files(sources: Sequence[Source], unused: Sequence[Raster], options: InputOptions) -> list[str]:
+    files = [file for source in sources for file in source.files]
+    for raster in unused:
+        files += raster.files()
+        raster.close()
+    if isinstance(options.aoi, str):
+        from isoseg.io.vectors import vector_files
+
+        files += vector_files(options.aoi)
+    return files
