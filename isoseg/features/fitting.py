@@ -1,23 +1,185 @@
-"""Fit a recipe to a sample of a scene."""
+"""Fit a recipe to a sample of a scene, one step after another."""
+
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from isoseg.bands import BandSet
+from isoseg.bands import Band, BandSet
+from isoseg.errors import DataError
+from isoseg.features.deviation import brightness, window_std
 from isoseg.features.patch import Patch
 from isoseg.features.recipe import Recipe
-from isoseg.options.features import FeatureOptions
+from isoseg.features.request import Request, check_request, halo_for
+from isoseg.features.sample import Sample
+from isoseg.features.statistics import Distribution, likeliest_power, principal_axes, thinned
+from isoseg.features.steps import Denoise, Index, Scale, Stretch, Taper, Term, Texture
+from isoseg.options.features import CUBE_BANDS, CUBE_COMPONENTS, FeatureOptions
 
+__all__ = ["fit_recipe", "halo_for"]
 
-def halo_for(options: FeatureOptions) -> int:
-    """The pixels of context that these resolved options need on each side."""
-    return 0
+LOG_UNIT = 0.7  # The share of a band's range, above its dark end, at which the log's slope has halved.
+DENOISE_RADIUS = 2.7  # In mean distances between adjacent pixels,
+DENOISE_RADIUS_CAP = 1.8  # and at most this many standard deviations of the whole scene.
 
 
 def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch, np.ndarray]]) -> Recipe:
-    values = np.concatenate([patch.values[:, chosen] for patch, chosen in sample], axis=1)
-    physical = [row * np.float64(band.scale) + band.offset for row, band in zip(values, bands.used, strict=True)]
-    return Recipe(
-        tuple(band.label for band in bands.used),
-        tuple(float(row.mean()) for row in physical),
-        tuple(float(row.std()) or 1.0 for row in physical),
+    """Fit resolved `options` to patches, each with a mask (rows - 2 halo, cols - 2 halo) of valid pixels."""
+    request = check_request(options, bands)
+    pixels = Sample(sample, bands, halo_for(options), options.fill_gaps)
+    # Plain scaling is exact for the whole sample. The other steps are as good from a part of it.
+    plain = options.transform == "none" and not (options.pca or options.whiten or options.taper)
+    values = pixels.pixels(None if plain else 32_768 if len(bands) <= CUBE_BANDS else 8_192)
+
+    recipe = _stretched(options, request, bands, values)
+    if options.pca or options.whiten:
+        recipe = _projected(recipe, options, recipe.of_pixels(values, bands))
+    if options.taper:
+        recipe = _tapered(recipe, options.taper, recipe.of_pixels(values, bands))
+    if request.indices:
+        recipe = _with_indices(recipe, options, request, bands, values)
+    if options.denoise:
+        recipe = _denoised(recipe, options.denoise, pixels)
+    if request.texture_sizes:
+        recipe = _with_textures(recipe, options, request, pixels, values)
+    return recipe
+
+
+def _physical(stored: np.ndarray, band: Band) -> np.ndarray:
+    return stored.astype(np.float64) * band.scale + band.offset
+
+
+def _each(features: np.ndarray) -> list[Distribution]:
+    return [Distribution.of(row.astype(np.float64)) for row in features]
+
+
+def _total_spread(distributions: list[Distribution]) -> float:
+    return math.hypot(*(distribution.moments()[1] for distribution in distributions))
+
+
+def _stretched(options: FeatureOptions, request: Request, bands: BandSet, values: np.ndarray) -> Recipe:
+    stretches = [
+        _stretch(options, Distribution.of(_physical(row, band)), weight, band)
+        for row, band, weight in zip(values, bands.used, request.band_weights, strict=True)
+    ]
+    recipe = Recipe(tuple(band.label for band in bands.used), tuple(stretches), options.fill_gaps)
+    if options.transform == "none":
+        return recipe
+    curved = zip(stretches, _each(recipe.of_pixels(values, bands)), request.band_weights, strict=True)
+    scaled = (replace(step, after=spread.scale(options.scaling, weight)) for step, spread, weight in curved)
+    return replace(recipe, stretches=tuple(scaled))
+
+
+def _stretch(options: FeatureOptions, spread: Distribution, weight: float, band: Band) -> Stretch:
+    """One band's stretch, but for the scale that follows a curve."""
+    low = high = None
+    if options.clip:
+        low, high = spread.percentile(options.clip), spread.percentile(100 - options.clip)
+        spread = Distribution.of(spread.values.clip(low, high))
+    curve = options.transform or "none"
+    if curve == "none" or spread.constant:
+        return Stretch(spread.scale(options.scaling, weight), low=low, high=high)
+    if curve == "log":
+        dark = spread.percentile(0.1)
+        extent = spread.percentile(99) - dark or spread.percentile(100) - spread.percentile(0)
+        return Stretch(Scale(dark, 1 / (LOG_UNIT * extent)), curve=curve, low=low, high=high)
+    if curve == "yeo-johnson":
+        before = spread.scale("z-score")
+    elif spread.values.min() > 0:
+        before = Scale(spread.percentile(50), 1 / spread.percentile(50))
+    else:
+        raise DataError(
+            f"`transform` box-cox needs values above 0, but {band.label} has others; use yeo-johnson"
+        )
+    power = likeliest_power((thinned(spread.ranked, 4096) - before.centre) * before.gain, curve)
+    return Stretch(before, curve=curve, power=power, low=low, high=high)
+
+
+def _projected(recipe: Recipe, options: FeatureOptions, stretched: np.ndarray) -> Recipe:
+    spreads = _each(stretched)
+    live = [band for band, spread in enumerate(spreads) if not spread.constant]
+    cube = len(live) > CUBE_BANDS
+    if not live or (options.pca == "auto" and not cube and not options.whiten):
+        return recipe
+    # A wild value counts as an ordinary one, so that it turns no axis.
+    table = stretched[live].astype(np.float64)
+    for row, band in zip(table, live, strict=True):
+        if len(spreads[band].values) < len(row):
+            low, high = spreads[band].fences
+            row[(row < low) | (row > high)] = spreads[band].percentile(50)
+    variances, axes = principal_axes(table)
+
+    count = len(variances)
+    if isinstance(options.pca, float):
+        count = int(np.searchsorted(np.cumsum(variances), options.pca * variances.sum())) + 1
+    elif options.pca == "auto":
+        count = CUBE_COMPONENTS if cube else count
+    elif options.pca:
+        count = int(options.pca)
+    matrix = np.zeros((len(axes[:count]), len(stretched)), np.float32)
+    matrix[:, live] = axes[:count] * variances[:count, None] ** (-(options.whiten or 0) / 2)
+    names = tuple(f"component {number + 1}" for number in range(len(matrix)))
+    return replace(recipe, names=names, projection=tuple(map(tuple, matrix.tolist())))
+
+
+def _tapered(recipe: Recipe, deviations: float, components: np.ndarray) -> Recipe:
+    spreads = _each(components)
+    knee = deviations * _total_spread(spreads)
+    return replace(recipe, taper=Taper(tuple(s.percentile(50) for s in spreads), knee)) if knee else recipe
+
+
+def _with_indices(
+    recipe: Recipe, options: FeatureOptions, request: Request, bands: BandSet, values: np.ndarray
+) -> Recipe:
+    wanted = request.indices.values()
+    names = (*recipe.names, *request.indices)
+    recipe = replace(recipe, names=names, indices=tuple(Index(first, second) for first, second, _ in wanted))
+    spreads = _each(recipe.of_pixels(values, bands)[recipe.component_count :])
+    indices = (
+        Index(first, second, spread.scale(options.scaling, weight))
+        for (first, second, weight), spread in zip(wanted, spreads, strict=True)
     )
+    return replace(recipe, indices=tuple(indices))
+
+
+def _denoised(recipe: Recipe, size: int, pixels: Sample) -> Recipe:
+    strides: list[int] = []
+    while rest := size // 2 - sum(strides):
+        strides.append(min(2 ** len(strides), rest))
+    radius = 0.0
+    own, adjacent = (recipe.of_pixels(values, pixels.bands) for values in pixels.neighbours(8_192))
+    if own.size:
+        distances = Distribution.of(np.linalg.norm(own.astype(np.float64) - adjacent, axis=0))
+        radius = min(DENOISE_RADIUS * distances.moments()[0], DENOISE_RADIUS_CAP * _total_spread(_each(own)))
+    return replace(recipe, denoise=Denoise(tuple(strides), min(max(radius, 1e-15), 1e15)))
+
+
+def _with_textures(
+    recipe: Recipe, options: FeatureOptions, request: Request, pixels: Sample, values: np.ndarray
+) -> Recipe:
+    bands, sizes = pixels.bands, request.texture_sizes
+    terms = []
+    for number, (row, band) in enumerate(zip(values, bands.used, strict=True)):
+        spread = Distribution.of(_physical(row, band))
+        scale = Scale(spread.percentile(50), spread.scale(options.scaling).gain)
+        terms.append(Term(number, *spread.fences, scale))
+    if options.texture_per_band:
+        sources = [(f"{band.label} texture", (term,)) for band, term in zip(bands.used, terms, strict=True)]
+    else:
+        live = [term for term in terms if term.scale.gain] or terms
+        mean = (replace(t, scale=Scale(t.scale.centre, t.scale.gain / len(live))) for t in live)
+        sources = [("texture", tuple(mean))]
+
+    textures = []
+    for _, source in sources:
+        measured: list[list[np.ndarray]] = [[] for _ in sizes]
+        for patch, chosen in zip(pixels.patches, pixels.masks, strict=True):
+            plane = brightness(patch.values, bands, source)
+            for found, size in zip(measured, sizes, strict=True):
+                found.append(window_std(plane, patch.valid, size, halo=pixels.halo)[chosen])
+        spreads = (Distribution.of(np.concatenate(found)) for found in measured)
+        textures.append(
+            Texture(source, sizes, tuple(s.scale(options.scaling, request.texture_weight) for s in spreads))
+        )
+    names = (*recipe.names, *(f"{name} {size}" for name, _ in sources for size in sizes))
+    return replace(recipe, names=names, textures=tuple(textures))

@@ -1,39 +1,94 @@
 """The fitted steps that turn a patch of pixels into features."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from isoseg.bands import BandSet
+from isoseg.bands import Band, BandSet
+from isoseg.errors import OptionError
 from isoseg.features.patch import Patch
+from isoseg.features.steps import Denoise, Index, Stretch, Taper, Texture
+from isoseg.features.stored import decode, encode
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The steps, in the order that they apply. The features are components, then indices, then textures.
+
+    The fields are the stored format: a new one needs a default that does nothing.
+    """
+
     names: tuple[str, ...]
-    centre: tuple[float, ...]
-    spread: tuple[float, ...]
+    stretches: tuple[Stretch, ...]
+    """One for each band."""
+    fill_gaps: bool = False
+    """Interpolate missing bands before anything else."""
+    projection: tuple[tuple[float, ...], ...] | None = None
+    """(components, bands), applied to the stretched bands. Without it, they are the components."""
+    taper: Taper | None = None
+    indices: tuple[Index, ...] = ()
+    denoise: Denoise | None = None
+    """Applied to the components and indices together."""
+    textures: tuple[Texture, ...] = ()
+
+    def __post_init__(self) -> None:
+        bands = range(len(self.stretches))
+        used = [band for index in self.indices for band in (index.first, index.second)]
+        used += [term.band for texture in self.textures for term in texture.terms]
+        if not (
+            self.component_count
+            and len(self.names) == self.pixelwise_count + sum(len(step.sizes) for step in self.textures)
+            and all(len(row) == len(bands) > 0 for row in self.projection or ())
+            and (self.taper is None or len(self.taper.centres) == self.component_count)
+            and all(band in bands for band in used)
+        ):
+            raise ValueError("the feature steps disagree about the number of bands or features")
+
+    @property
+    def component_count(self) -> int:
+        return len(self.stretches if self.projection is None else self.projection)
+
+    @property
+    def pixelwise_count(self) -> int:
+        return self.component_count + len(self.indices)
 
     @property
     def halo(self) -> int:
-        return 0
+        """The pixels of context that `compute` needs on each side."""
+        reaches = [size // 2 for texture in self.textures for size in texture.sizes]
+        return max([self.denoise.halo if self.denoise else 0, *reaches])
 
     def compute(self, patch: Patch, bands: BandSet) -> np.ndarray:
-        """Features (d, rows - 2 halo, cols - 2 halo) as float32."""
-        out = np.empty(patch.values.shape, np.float32)
-        for i, band in enumerate(bands.used):
-            physical = np.where(patch.valid, patch.values[i], 0) * np.float64(band.scale) + band.offset
-            out[i] = np.clip((physical - self.centre[i]) / self.spread[i], -1e6, 1e6)
-        return out
+        """Finite float32 features (d, rows - 2 halo, cols - 2 halo), from values stored as `bands` says.
+
+        A pixel's features are the same to the last bit wherever it lies, in whatever patch.
+        """
+        from isoseg.features.compute import compute  # Reading a model does not import Numba.
+
+        return compute(self, patch, bands)
 
     def from_bands(self, values: np.ndarray) -> np.ndarray:
-        """Features (k, d) of pixels with these physical band values (k, bands)."""
-        return ((np.asarray(values) - self.centre) / self.spread).astype(np.float32)
+        """The features (k, d) of uniform ground with these physical band values (k, bands)."""
+        values = np.asarray(values, np.float64)
+        if self.textures:
+            raise OptionError("band values cannot give starting centres for `texture`; leave one of them out")
+        if values.ndim != 2 or values.shape[1] != len(self.stretches):
+            raise OptionError(f"each starting centre needs {len(self.stretches)} values, one for each band")
+        physical = BandSet(tuple(Band(number + 1) for number in range(values.shape[1])), values.shape[1])
+        return self.of_pixels(values.T, physical).T
+
+    def of_pixels(self, values: np.ndarray, bands: BandSet) -> np.ndarray:
+        """The components and indices (d, n) of lone pixels, from their stored `values` (bands, n)."""
+        alone = replace(self, names=self.names[: self.pixelwise_count], denoise=None, textures=())
+        nowhere = np.zeros((1, 1))
+        patch = Patch(values[:, None], np.ones((1, values.shape[1]), bool), nowhere, nowhere)
+        return alone.compute(patch, bands)[:, 0]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return encode(self)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**{key: tuple(value) for key, value in stored.items()})
+        """The inverse of `to_dict`. Damage raises KeyError, TypeError or ValueError."""
+        return decode(cls, stored)

@@ -11,6 +11,8 @@ from isoseg.options.presets import PRESETS
 
 INDICES = {"ndvi": ("nir", "red"), "ndwi": ("green", "nir"), "ndbi": ("swir16", "nir")}
 """The bands A and B of each named normalised difference (A - B) / (A + B)."""
+CUBE_BANDS, CUBE_COMPONENTS = 16, 10
+"""`pca` auto reduces more bands than the first to as many components as the second."""
 
 
 def _index(value: Any) -> str:
@@ -34,7 +36,7 @@ def _weights(value: Any) -> tuple[str, ...]:
     """From text, a mapping or pairs, to NAME=WEIGHT strings."""
     if isinstance(value, str):
         pairs = (part.rsplit("=", 1) for part in value.split(","))
-        return tuple(f"{name.strip()}={number(0, 1e6).parse(weight)}" for name, weight in pairs)
+        return tuple(f"{name.strip()}={number(0, 1000).parse(weight)}" for name, weight in pairs)
     if isinstance(value, Mapping):
         return _weights(f"{name}={weight}" for name, weight in value.items())
     require(isinstance(value, Iterable))
@@ -43,7 +45,7 @@ def _weights(value: Any) -> tuple[str, ...]:
 
 INDEX = Kind(_index, f"{', '.join(INDICES)} or two bands, as in B08:B04", "NAME|A:B")
 COMPONENTS = Kind(_components, "a count, a share below 1, auto, or 0 for none", "N|SHARE|auto")
-WEIGHTS = Kind(_weights, "names with weights of 0 or more, as in nir=2", "NAME=W[,...]", repeatable=True)
+WEIGHTS = Kind(_weights, "names with weights from 0 to 1000, as in nir=2", "NAME=W[,...]", repeatable=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +94,11 @@ class FeatureOptions(Options):
     whiten: float | None = option(
         None, number(0, 1), "Even out the principal components' spreads: 0 not at all, 1 fully."
     )
+    taper: float | None = option(
+        None,
+        number(0, 100),
+        "Draw in far values logarithmically, beyond this many standard deviations; 0 for not at all.",
+    )
     denoise: int | None = option(
-        None, window_size(15), "Average each pixel with its like neighbours in a window of this size."
+        None, window_size(31), "Average each pixel with its like neighbours in a window of this size."
     )

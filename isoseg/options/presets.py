@@ -16,12 +16,22 @@ _PLAIN_BANDS: dict[str, Any] = {
     "scaling": "none",
     "pca": 0,
     "whiten": 0,
+    "taper": 0,
     "denoise": 0,
 }
 _SPECTRAL = _PLAIN_BANDS | {"scaling": "z-score", "classes": (4, 20), "smooth": 0, "min_area": 0}
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "landcover": _SPECTRAL | {"smooth": 3, "smooth_method": "majority", "min_area": 10},
+    "landcover": _SPECTRAL
+    | {
+        "transform": "log",
+        "pca": "auto",
+        "whiten": 0.25,
+        "taper": 1.0,
+        "denoise": 15,
+        "smooth_method": "majority",
+        "min_area": 10,
+    },
     "spectral": _SPECTRAL | {"smooth_method": "majority"},
     "photo": _SPECTRAL | {"smooth": 5, "smooth_method": "majority", "min_area": 50},
     "texture": _SPECTRAL | {"texture": (15,), "smooth": 5, "smooth_method": "majority", "min_area": 50},

@@ -1,0 +1,163 @@
+"""Vectors of floats that kernels keep in registers, with the usual arithmetic operators.
+
+LLVM vectorises a loop over pixels only through memory when a loop over features lies inside it.
+These run faster and compile sooner. Every lane does the same arithmetic, so a pixel's result does
+not depend on its place in the array. A plain number beside a vector stands for all its lanes.
+
+Numba's cache does not see this file: after editing it, touch the kernels that use it.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+_INT = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Type, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Vector({dtype}, {width})")
+
+
+@register_model(Vector)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        super().__init__(
+            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.width)
+        )
+
+
+def _repeated(builder: Any, value: Any, width: int) -> Any:
+    blank = ir.VectorType(value.type, width)(ir.Undefined)
+    first = builder.insert_element(blank, value, _INT(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_INT, width)(None))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, kind: Vector) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), context.get_value_type(kind).as_pointer())
+
+
+def loader(width: int) -> Any:
+    """Make `load(array, offset)`, which reads `width` items from an offset into an array's memory."""
+
+    @intrinsic
+    def load(typing: Any, array: Any, offset: Any) -> Any:
+        kind = Vector(array.dtype, width)
+
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(_address(context, builder, array, *args, kind), align=1)
+
+        return kind(array, types.intp), build
+
+    return load
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write all the lanes. As in `load`, bounds are not checked."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2], vector), align=1)
+
+    return types.void(array, types.intp, vector), build
+
+
+def _first_vector(*kinds: Any) -> Vector | None:
+    return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+
+
+def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap `emit(builder, *vectors)` so that it accepts plain numbers too."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = signature.return_type
+        vectors = (
+            value
+            if given == kind
+            else _repeated(builder, context.cast(builder, value, given, kind.dtype), kind.width)
+            for value, given in zip(args, signature.args, strict=True)
+        )
+        return emit(builder, *vectors)
+
+    return build
+
+
+def _define(function: Callable[..., Any], arity: int, emit: Callable[..., Any]) -> Any:
+    typers = {
+        1: lambda a: _first_vector(a),
+        2: lambda a, b: _first_vector(a, b),
+        3: lambda a, b, c: _first_vector(a, b, c),
+        4: lambda a, b, c, d: _first_vector(a, b, c, d),
+    }
+    type_callable(function)(lambda context: typers[arity])
+    for first in range(arity):
+        pattern = [types.Number] * first + [Vector] + [types.Any] * (arity - first - 1)
+        lower_builtin(function, *pattern)(_lowering(emit))
+    return function
+
+
+def _operation(emit: Callable[..., Any]) -> Any:
+    """Turn `emit(builder, *vectors)` into a function of the vectors that kernels can call."""
+    return _define(emit, emit.__code__.co_argcount - 1, emit)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = vectors[0].type
+        full_name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+        shape = ir.FunctionType(kind, [kind] * len(vectors))
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, full_name), vectors)
+
+    return emit
+
+
+_define(operator.add, 2, ir.IRBuilder.fadd)
+_define(operator.sub, 2, ir.IRBuilder.fsub)
+_define(operator.mul, 2, ir.IRBuilder.fmul)
+_define(operator.truediv, 2, ir.IRBuilder.fdiv)
+_define(abs, 1, _llvm("fabs"))
+
+
+@_operation
+def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, in one instruction where the processor has it."""
+    return _llvm("fmuladd")(builder, a, b, c)
+
+
+@_operation
+def sqrt(builder: Any, a: Any) -> Any:
+    return _llvm("sqrt")(builder, a)
+
+
+@_operation
+def copysign(builder: Any, size: Any, sign: Any) -> Any:
+    return _llvm("copysign")(builder, size, sign)
+
+
+@_operation
+def if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """Lane by lane, `then if a < b else otherwise`."""
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+@_operation
+def nearest_exponent(builder: Any, a: Any) -> Any:
+    """For positive float32, the whole number e that puts a / 2^e between 0.707 and 1.414."""
+    whole = ir.VectorType(_INT, a.type.count)
+    above_root_half = builder.sub(builder.bitcast(a, whole), whole(0x3F3504F3))
+    return builder.sitofp(builder.ashr(above_root_half, whole(23)), a.type)
+
+
+@_operation
+def ldexp(builder: Any, a: Any, exponent: Any) -> Any:
+    """a * 2^exponent, for float32, a whole exponent and a result that is a normal number."""
+    whole = ir.VectorType(_INT, a.type.count)
+    shifted = builder.shl(builder.fptosi(exponent, whole), whole(23))
+    return builder.bitcast(builder.add(builder.bitcast(a, whole), shifted), a.type)

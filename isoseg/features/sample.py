@@ -1,0 +1,50 @@
+"""The sampled pixels that a recipe is fitted to."""
+
+import numpy as np
+
+from isoseg.bands import BandSet
+from isoseg.features.arrays import for_kernels
+from isoseg.features.gaps import filled
+from isoseg.features.patch import Patch
+from isoseg.features.statistics import thinned
+
+
+class Sample:
+    """Patches, each with a mask of the chosen pixels in its core, seen as one list of pixels."""
+
+    def __init__(
+        self, parts: list[tuple[Patch, np.ndarray]], bands: BandSet, halo: int, fill_gaps: bool
+    ) -> None:
+        self.bands, self.halo = bands, halo
+        self.patches = [patch._replace(values=for_kernels(patch.values)) for patch, _ in parts]
+        if fill_gaps:
+            self.patches = [patch._replace(values=filled(patch.values, bands)) for patch in self.patches]
+        self.masks = [chosen for _, chosen in parts]
+        self._places = [np.flatnonzero(np.pad(chosen, halo)) for chosen in self.masks]
+
+    def pixels(self, most: int | None = None) -> np.ndarray:
+        """The stored values (bands, n) of the chosen pixels, or of at most so many of them."""
+        return self._gather(self._thinned_places(most) if most else self._places)
+
+    def neighbours(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Stored values (bands, n) of some chosen pixels, and of a valid pixel right of or below each."""
+        sides = []
+        for down in (False, True):
+            own, other = [], []
+            for patch, places in zip(self.patches, self._thinned_places(most // 2), strict=True):
+                step = patch.valid.shape[1] if down else 1
+                own.append(places[patch.valid.ravel()[places + step]])
+                other.append(own[-1] + step)
+            sides.append((self._gather(own), self._gather(other)))
+        return np.hstack([own for own, _ in sides]), np.hstack([other for _, other in sides])
+
+    def _thinned_places(self, most: int) -> list[np.ndarray]:
+        """Thinned as one list, so that it does not matter how the pixels are divided among patches."""
+        ends = np.cumsum([len(places) for places in self._places])
+        kept = thinned(np.arange(ends[-1]), most)
+        parts = np.split(kept, np.searchsorted(kept, ends[:-1]))
+        return [places[part - end] for places, part, end in zip(self._places, parts, ends, strict=True)]
+
+    def _gather(self, places: list[np.ndarray]) -> np.ndarray:
+        flat = (patch.values.reshape(len(self.bands), -1) for patch in self.patches)
+        return np.hstack([values.take(part, axis=1) for values, part in zip(flat, places, strict=True)])

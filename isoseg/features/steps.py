@@ -1,0 +1,98 @@
+"""The steps of a recipe, as plain numbers. Their fields are the stored format: add, never change.
+
+Band values are physical ones, and bands are counted from 0 among those in use.
+"""
+
+from dataclasses import dataclass
+
+from isoseg.options.kinds import require
+from isoseg.options.limits import MAX_WINDOW
+
+CURVES = ("none", "log", "box-cox", "yeo-johnson")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """x -> (x - centre) * gain."""
+
+    centre: float = 0.0
+    gain: float = 1.0
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One band: x -> after(curve(before(x clipped to low..high))).
+
+    The curves are u, sign(u) log(1 + |u|), ((1 + u)^power - 1) / power, and Yeo-Johnson's.
+    """
+
+    before: Scale
+    after: Scale = Scale()
+    curve: str = "none"
+    power: float = 0.0
+    low: float | None = None
+    high: float | None = None
+
+    def __post_init__(self) -> None:
+        require(self.curve in CURVES)
+
+
+@dataclass(frozen=True)
+class Taper:
+    """Each component: x -> knee sign(u) log(1 + |u|), where u = (x - its centre) / knee."""
+
+    centres: tuple[float, ...]
+    knee: float
+
+    def __post_init__(self) -> None:
+        require(self.knee > 0)
+
+
+@dataclass(frozen=True)
+class Index:
+    """scale((A - B) / (A + B)), the ratio being kept within -1..1, and 0 where A + B is."""
+
+    first: int
+    second: int
+    scale: Scale = Scale()
+
+
+@dataclass(frozen=True)
+class Denoise:
+    """For each stride in turn, the weighted mean of a pixel and the eight that lie a stride from it.
+
+    A valid pixel at distance r in feature space weighs (1 - (r / radius)^2)^2, or 0 beyond the radius.
+    """
+
+    strides: tuple[int, ...]
+    radius: float
+
+    def __post_init__(self) -> None:
+        require(min(self.strides) > 0 and self.halo <= MAX_WINDOW // 2 and self.radius > 0)
+
+    @property
+    def halo(self) -> int:
+        return sum(self.strides)
+
+
+@dataclass(frozen=True)
+class Term:
+    """One band's share of a brightness: scale(x clipped to low..high)."""
+
+    band: int
+    low: float
+    high: float
+    scale: Scale
+
+
+@dataclass(frozen=True)
+class Texture:
+    """For each size, its scale of the standard deviation of the sum of `terms` in such a window."""
+
+    terms: tuple[Term, ...]
+    sizes: tuple[int, ...]
+    scales: tuple[Scale, ...]
+
+    def __post_init__(self) -> None:
+        require(len(self.terms) > 0 and len(self.sizes) == len(self.scales) > 0)
+        require(all(3 <= size <= MAX_WINDOW and size % 2 == 1 for size in self.sizes))
