@@ -44,6 +44,8 @@ CONNECTIVITY = Kind(_connectivity, "4 or 8", "4|8", "choice", ("4", "8"))
 
 @dataclass(frozen=True, kw_only=True)
 class CleanupOptions(Options):
+    section = "Clean-up"
+
     smooth: int | None = option(
         None,
         window_size(MAX_WINDOW),
@@ -55,7 +57,7 @@ class CleanupOptions(Options):
         choice("majority", "median", "guided"),
         "How to smooth. guided also looks at the image, and spares distinct pixels. Default: the preset's.",
     )
-    min_area: int | GroundArea | None = option(
+    min_area: int | GroundArea | None = option(  # noqa: RUF009
         None,
         AREA,
         "Absorb patches smaller than this, in pixels or as 900m2, 0.5ha or 1km2; 0 for none. "

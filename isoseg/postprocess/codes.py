@@ -7,56 +7,64 @@ from numpy.typing import ArrayLike
 
 from isoseg.errors import DataError
 
+Filter = Callable[[np.ndarray], np.ndarray]
+"""From codes (h, w) to new codes: unsigned, 0 where invalid, and otherwise in the classes' order."""
+
 
 def through_codes(
-    clean: Callable[[np.ndarray], np.ndarray], labels: ArrayLike, nodata: float | None, mask: ArrayLike | None
+    clean: Filter, labels: ArrayLike, nodata: float | None, mask: ArrayLike | None
 ) -> np.ndarray:
-    """Apply `clean` to `labels` (h, w), and give the result their type and values.
-
-    `clean` takes and returns unsigned codes: 0 for invalid pixels, and from 1 up for the classes,
-    in their order.
-    """
+    """Apply `clean` to `labels` (h, w), and give the result their type and values."""
+    if isinstance(labels, np.ma.MaskedArray):
+        masked = labels.copy()
+        valid = ~np.ma.getmaskarray(labels) & _as_mask(mask, labels.shape)
+        masked.data[...] = through_codes(clean, labels.data, nodata, valid)
+        return masked
     values = np.asarray(labels)
     if values.ndim != 2 or values.dtype.kind not in "iub":
         raise DataError(
             f"labels must be a 2-D array of integers, not a {values.ndim}-D array of {values.dtype}"
         )
-    masked = isinstance(labels, np.ma.MaskedArray)
-    if values.dtype == np.uint8 and nodata == 0 and mask is None and not masked and values.size:
+    if values.size == 0:
+        return values.copy()
+    if values.dtype == bool:
+        return through_codes(clean, values.astype(np.uint8), nodata, mask).astype(bool)
+    if mask is None and values.dtype == np.uint8 and nodata == 0:
         return clean(values)
+    if mask is None and nodata is None:
+        codes, decode = _encode(values, values)
+        return decode(clean(codes))
 
-    valid = _validity(labels, nodata, mask)
-    result = np.array(labels, order="C", subok=masked)
-    if valid.any():
-        codes, classes = _encode(values, valid)
-        cleaned = clean(codes)
-        if classes is None:
-            np.add(values, cleaned.astype(values.dtype) - codes.astype(values.dtype), out=np.asarray(result))
-        else:
-            np.copyto(np.asarray(result), classes[cleaned], where=valid)
+    valid = _as_mask(mask, values.shape) & (nodata is None or values != nodata)
+    if not valid.any():
+        return values.copy()
+    codes, decode = _encode(values, values[valid])
+    result = decode(clean(codes * valid))
+    np.copyto(result, values, where=~valid)
     return result
 
 
-def _validity(labels: ArrayLike, nodata: float | None, mask: ArrayLike | None) -> np.ndarray:
-    valid = ~np.ma.getmaskarray(labels)
-    if nodata is not None:
-        valid &= np.asarray(labels) != nodata
-    if mask is not None:
-        if np.shape(mask) != valid.shape:
-            raise DataError(f"`mask` must have the labels' shape, {valid.shape}, not {np.shape(mask)}")
-        valid &= np.asarray(mask, bool)
-    return valid
+def _as_mask(mask: ArrayLike | None, shape: tuple[int, ...]) -> np.ndarray:
+    if mask is None:
+        return np.ones(shape, bool)
+    if np.shape(mask) != shape:
+        raise DataError(f"`mask` must have the labels' shape, {shape}, not {np.shape(mask)}")
+    return np.asarray(mask, bool)
 
 
-def _encode(values: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The codes, and each code's value; None if the codes are only the values shifted."""
-    kept = values if valid.all() else values[valid]
-    low, high = kept.min(), kept.max()
-    if values.dtype != bool and int(high) - int(low) < 255:
-        return ((values - low).astype(np.uint8) + 1) * valid, None
-    classes = np.unique(kept)
-    codes = (np.searchsorted(classes, values) + 1) * valid
-    return codes.astype(np.min_scalar_type(len(classes))), np.concatenate([classes[:1], classes])
+def _encode(values: np.ndarray, in_use: np.ndarray) -> tuple[np.ndarray, Filter]:
+    """Codes from 1 up, right for the `values` that are among `in_use`, and the way back."""
+    low = in_use.min()
+    span = int(in_use.max()) - int(low) + 1
+    if span < 2**16:  # A shift will do. Casts and sums may wrap around, but then wrap back.
+        narrow = np.min_scalar_type(span)
+        codes = np.subtract(values, low, dtype=narrow, casting="unsafe")
+        codes += 1
+        zero = np.subtract(low, 1, dtype=low.dtype)
+        return codes, lambda codes: np.add(codes, zero, dtype=zero.dtype, casting="unsafe")
+    classes = np.unique(in_use)
+    codes = np.searchsorted(classes, values).astype(np.min_scalar_type(len(classes))) + 1
+    return codes, np.concatenate([classes[:1], classes]).take
 
 
 def framed(codes: np.ndarray, margin: int) -> np.ndarray:

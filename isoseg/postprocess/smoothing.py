@@ -7,8 +7,9 @@ top-left pixel. Their inner loops are then long and plain, and compile to vector
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isoseg.errors import OptionError
 from isoseg.jit import kernel
-from isoseg.options.cleanup import CleanupOptions
+from isoseg.options.limits import MAX_WINDOW
 from isoseg.postprocess.codes import framed, through_codes
 
 _CHUNK = 4096  # Windows at a time: their counts stay in the first-level cache.
@@ -38,8 +39,9 @@ def median(
 
 
 def _smooth(codes: np.ndarray, size: int, *, median: bool) -> np.ndarray:
-    size = _checked(size)
-    if size <= 1:
+    if not isinstance(size, int | np.integer) or size not in range(1, MAX_WINDOW + 1, 2):
+        raise OptionError(f"`size` must be an odd number from 1 to {MAX_WINDOW}, not {size!r}")
+    if (size := int(size)) == 1:
         return codes.copy()
     padded = np.pad(codes, size // 2, "symmetric") if median else framed(codes, size // 2)
     height, width = codes.shape
@@ -49,45 +51,55 @@ def _smooth(codes: np.ndarray, size: int, *, median: bool) -> np.ndarray:
 
     if size == 3 and not median:
         _majority_of_nine(source, stride, out)
-    elif (classes := int(codes.max())) <= 16 * size:
+    elif len(classes := _classes_in(source)) <= 100 * size:
         scratch = np.empty((3, _CHUNK + size), np.min_scalar_type(size * size))
         _by_class(source, stride, size, classes, median, out, *scratch)
     elif median:
         _median_by_window(source, stride, size, np.empty(size * size, codes.dtype), out)
     else:
-        _majority_by_window(source, stride, size, np.zeros(classes + 1, np.int32), out)
+        _majority_by_window(source, stride, size, np.zeros(int(classes[-1]) + 1, np.int32), out)
     return np.ascontiguousarray(result[:, :width])
 
 
-def _checked(size: int) -> int:
-    return 1 if size == 1 else CleanupOptions(smooth=size).smooth or 0
+def _classes_in(source: np.ndarray) -> np.ndarray:
+    present = np.zeros(int(source.max()) + 1, bool)
+    _mark(source, present)
+    return (np.flatnonzero(present[1:]) + 1).astype(source.dtype)
 
 
 @kernel
-def _votes(code: int, window: tuple[int, ...]) -> np.uint8:
-    a, b, c, d, e, f, g, h, i = window
-    votes = (code == a) + (code == b) + (code == c) + (code == d) + (code == e)
-    votes += (code == f) + (code == g) + (code == h) + (code == i)
-    return np.uint8(np.uint8(votes) * (code != 0))
+def _mark(source: np.ndarray, present: np.ndarray) -> None:
+    for code in source:
+        present[code] = True
 
 
 @kernel
 def _majority_of_nine(source: np.ndarray, stride: int, out: np.ndarray) -> None:
     """Compare a 3 x 3 window's pixels with each other, which costs the same for any number of classes."""
-    middle, bottom = source[stride:], source[2 * stride :]
+    top, middle, bottom = source, source[stride:], source[2 * stride :]
     for x in range(len(out)):
         centre = middle[x + 1]
-        window = (
-            source[x], source[x + 1], source[x + 2],
-            middle[x], centre, middle[x + 2],
-            bottom[x], bottom[x + 1], bottom[x + 2],
-        )  # fmt: skip
-        winner, most = centre, np.uint8(0)
-        for code in window:
-            votes = _votes(code, window)
-            winner = code if (votes > most) | ((votes == most) & (code < winner)) else winner
-            most = max(most, votes)
-        out[x] = centre if (centre == 0) | (_votes(centre, window) == most) else winner
+        ring = (
+            top[x],
+            top[x + 1],
+            top[x + 2],
+            middle[x],
+            middle[x + 2],
+            bottom[x],
+            bottom[x + 1],
+            bottom[x + 2],
+        )
+        own = most = np.uint8(0)
+        winner = centre
+        for first, code in enumerate(ring):
+            own = np.uint8(own + (code == centre))
+            repeats = np.uint8(0)  # Only a class's first pixel needs the full count.
+            for second, other in enumerate(ring):
+                repeats = np.uint8(repeats + ((second > first) & (other == code)))
+            repeats = repeats if code else np.uint8(0)
+            winner = code if (repeats > most) | ((repeats == most) & (code < winner)) else winner
+            most = max(most, repeats)
+        out[x] = winner if (most > own) & (centre != 0) else centre
 
 
 @kernel
@@ -96,7 +108,6 @@ def _count(
 ) -> None:
     """Add to `counts` how often `code` occurs in each window."""
     length = len(counts) + size - 1
-    code = source.dtype.type(code)
     for x in range(length):
         columns[x] = source[x] == code
     for step in range(1, size):
@@ -114,7 +125,7 @@ def _by_class(
     source: np.ndarray,
     stride: int,
     size: int,
-    classes: int,
+    classes: np.ndarray,
     median: bool,
     out: np.ndarray,
     columns: np.ndarray,
@@ -129,17 +140,17 @@ def _by_class(
         for x in range(len(winners)):
             winners[x] = counts[x] = bar[x] = 0
         if median:
-            _count(corners, stride, size, 0, columns, counts)
+            _count(corners, stride, size, source.dtype.type(0), columns, counts)
             for x in range(len(winners)):
                 bar[x] = counts[x] + (size * size - counts[x]) // 2
-        for number in range(1, classes + 1):
-            code = out.dtype.type(number)
+        for code in classes:
             if median:  # The counts pile up; the median is the class that takes them over the bar.
                 for x in range(len(winners)):
-                    winners[x] += counts[x] <= bar[x]
-                _count(corners, stride, size, number, columns, counts)
+                    winner = winners[x]
+                    winners[x] = code if counts[x] <= bar[x] else winner
+                _count(corners, stride, size, code, columns, counts)
             else:
-                _count(corners, stride, size, number, columns, counts)
+                _count(corners, stride, size, code, columns, counts)
                 for x in range(len(winners)):
                     count, most, winner = counts[x], bar[x], winners[x]
                     winners[x] = code if narrow(count + (centres[x] == code)) > most else winner
@@ -175,5 +186,10 @@ def _median_by_window(source: np.ndarray, stride: int, size: int, found: np.ndar
             for code in source[row : row + size]:
                 found[count] = code
                 count += code != 0
-        valid = source[corner + size // 2 * (stride + 1)] != 0
-        out[corner] = np.partition(found[:count], count // 2)[count // 2] if valid else 0
+        middle = 0  # Built bit by bit: the highest code with no more than half of the window below it.
+        for bit in range(8 * source.itemsize - 1, -1, -1):
+            below = 0
+            for index in range(count):
+                below += found[index] < middle + (1 << bit)
+            middle += (below <= count // 2) << bit
+        out[corner] = middle if source[corner + size // 2 * (stride + 1)] else 0
