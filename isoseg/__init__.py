@@ -9,6 +9,14 @@ __version__ = "0.1.0"
 _HOMES = {
     "ISODATA": "estimator",
     "IsosegError": "errors",
+    "Model": "model",
+    "classify": "api.classify",
+    "clean": "api.clean",
+    "fit": "api.classify",
+    "info": "api.info",
+    "load_features": "api.arrays",
+    "predict": "api.classify",
+    "segment": "api.arrays",
 }
 _SUBPACKAGES = ("features", "postprocess")
 __all__ = [*_HOMES, *_SUBPACKAGES]

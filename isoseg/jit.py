@@ -5,10 +5,13 @@ under threads or fork on some threading layers. A kernel calls only kernels of i
 because Numba's cache does not notice a change to a callee in another one.
 """
 
+import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,13 +19,30 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk where that is possible."""
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    try:
+    with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
         compiled.enable_caching()
-    except RuntimeError:  # Neither the install nor the home folder is writable.
-        pass
     return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
     """Compile a helper into each kernel that calls it."""
     return cast(Function, numba.njit(function, inline="always", error_model="numpy"))
+
+
+class _CompileNote(event.Listener):
+    """Says once why a run is slow."""
+
+    said = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("isoseg."):
+            self.said = True
+            logging.getLogger(__name__).warning(
+                "compiling for this machine, which takes some seconds; later runs reuse the result"
+            )
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNote())

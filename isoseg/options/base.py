@@ -1,5 +1,6 @@
 """How an option is declared, once, for the command line, Python, QGIS and the reference page."""
 
+import json
 import reprlib
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -7,6 +8,8 @@ from typing import Any, Self
 
 from isoseg.errors import IsosegError, OptionError
 from isoseg.options.kinds import Kind
+
+SECTIONS = ("Input", "Features", "Fit", "Clean-up", "More", "Output", "Running")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,15 @@ class Options:
         return {item.name: (item.default, item.metadata["spec"]) for item in fields(cls)}
 
     @classmethod
+    def sections(cls) -> dict[str, dict[str, tuple[Any, Spec]]]:
+        """`specs`, under the `section` of the group that declares each."""
+        sections: dict[str, dict[str, tuple[Any, Spec]]] = {title: {} for title in SECTIONS}
+        for name, described in cls.specs().items():
+            owner = next(group for group in cls.__mro__ if name in vars(group))
+            sections[vars(owner).get("section", "More")][name] = described
+        return {title: specs for title, specs in sections.items() if specs}
+
+    @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Self:
         known = cls.specs()
         for name in keywords.keys() - known.keys():
@@ -74,3 +86,9 @@ class Options:
         """The options that differ from their defaults."""
         values = ((name, default, getattr(self, name)) for name, (default, _) in self.specs().items())
         return {name: value for name, default, value in values if value is not default and value != default}
+
+    def to_json(self, *, only_given: bool = False) -> dict[str, Any]:
+        """The options that are set, as plain values that this class takes back."""
+        values = self.given() if only_given else {name: getattr(self, name) for name in self.specs()}
+        text = json.dumps({name: value for name, value in values.items() if value is not None}, default=str)
+        return json.loads(text, parse_constant=str)

@@ -36,6 +36,8 @@ def _start(value: Any) -> str | Centres:
 
 @dataclass(frozen=True, kw_only=True)
 class IsodataOptions(Options):
+    section = "Fit"
+
     classes: int | tuple[int, int] | None = option(
         None,
         Kind(_count_or_range, "a count such as 8, or a range such as 5-12", "N|LOW-HIGH"),

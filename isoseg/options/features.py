@@ -11,7 +11,7 @@ from isoseg.options.presets import PRESETS
 
 INDICES = {"ndvi": ("nir", "red"), "ndwi": ("green", "nir"), "ndbi": ("swir16", "nir")}
 """The bands A and B of each named normalised difference (A - B) / (A + B)."""
-CUBE_BANDS, CUBE_COMPONENTS = 16, 10
+CUBE_BANDS, CUBE_COMPONENTS = 16, 8
 """`pca` auto reduces more bands than the first to as many components as the second."""
 
 
@@ -50,6 +50,8 @@ WEIGHTS = Kind(_weights, "names with weights from 0 to 1000, as in nir=2", "NAME
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureOptions(Options):
+    section = "Features"
+
     preset: str | None = option(
         None,
         choice(*PRESETS),

@@ -64,6 +64,8 @@ AREA = Kind(_area, "a polygon file, or a box as xmin,ymin,xmax,ymax[,CRS]", "FIL
 
 @dataclass(frozen=True, kw_only=True)
 class InputOptions(Options):
+    section = "Input"
+
     bands: tuple[int | str, ...] | None = option(
         None,
         BANDS,

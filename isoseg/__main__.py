@@ -1,0 +1,3 @@
+from isoseg.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public functions. Their keywords are the command line's options."""

@@ -1,0 +1,79 @@
+"""The true ground area of a grid's pixels, in any projection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from rasterio._err import CPLE_BaseError
+from rasterio.warp import transform
+
+from isoseg.io.scene import Grid
+
+SQUARE_METRES_PER_HECTARE = 10_000
+
+_WGS84_RADIUS = 6_378_137.0
+_WGS84_ECCENTRICITY_SQUARED = 0.00669437999014
+_LON_LAT = "+proj=longlat +ellps=WGS84"  # With no datum, PROJ need not search for a shift.
+# Area changes fastest from north to south. These keep a world map in Web Mercator within 0.2%.
+_LATTICE_SHAPE = (129, 33)
+_STEP = 0.1  # Of a pixel.
+
+
+@dataclass(frozen=True)
+class PixelAreas:
+    """Square metres per pixel: measured on the ellipsoid at a lattice of pixels, interpolated between."""
+
+    rows: np.ndarray
+    cols: np.ndarray
+    areas: np.ndarray
+
+    @classmethod
+    def of(cls, grid: Grid) -> "PixelAreas | None":
+        """None where the grid has no known place on Earth."""
+        if not grid.crs or grid.transform is None:
+            return None
+        rows, cols = (
+            np.linspace(0, n - 1, min(n, most)) for n, most in zip(grid.shape, _LATTICE_SHAPE, strict=True)
+        )
+        x, y = np.meshgrid(cols + 0.5, rows + 0.5)
+        try:
+            here, east, south = (
+                _on_ellipsoid(grid, x + dx, y + dy) for dx, dy in ((0, 0), (_STEP, 0), (0, _STEP))
+            )
+        except CPLE_BaseError:
+            return None
+        areas = np.linalg.norm(np.cross(east - here, south - here), axis=-1) / _STEP**2
+        known = np.isfinite(areas)
+        if not known.any():
+            return None
+        # Points off the globe, as in a geostationary view, take after their neighbours.
+        order = np.arange(areas.size)
+        return cls(rows, cols, np.interp(order, order[known.ravel()], areas[known]).reshape(areas.shape))
+
+    def at(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        """The areas at each of `rows` crossed with each of `cols`."""
+        across = _interpolate(self.areas.T, self.cols, cols)
+        return _interpolate(across.T, self.rows, rows)
+
+    @property
+    def typical(self) -> float:
+        return float(np.sort(self.areas, axis=None)[self.areas.size // 2])
+
+
+def _interpolate(values: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Linear interpolation along the first axis."""
+    places = np.interp(wanted, known, np.arange(len(known)))
+    below, above, share = np.floor(places).astype(int), np.ceil(places).astype(int), (places % 1)[:, None]
+    return (1 - share) * values[below] + share * values[above]
+
+
+def _on_ellipsoid(grid: Grid, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Earth-centred metres (..., 3) of places in the grid; NaN off the globe."""
+    assert grid.transform is not None
+    a, b, c, d, e, f = tuple(grid.transform)[:6]
+    x, y = a * cols + b * rows + c, d * cols + e * rows + f
+    degrees = np.reshape(transform(grid.crs, _LON_LAT, x.ravel(), y.ravel()), (2, *x.shape))
+    lon, lat = np.radians(np.where(np.abs(degrees[1]) <= 90, degrees, np.nan))
+    radius = _WGS84_RADIUS / np.sqrt(1 - _WGS84_ECCENTRICITY_SQUARED * np.sin(lat) ** 2)
+    ring = radius * np.cos(lat)
+    height = radius * (1 - _WGS84_ECCENTRICITY_SQUARED) * np.sin(lat)
+    return np.stack([ring * np.cos(lon), ring * np.sin(lon), height], axis=-1)

@@ -1,0 +1,1 @@
+"""Label rasters, with their metadata and side files."""

@@ -1,0 +1,33 @@
+"""Options for the files that commands write."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from isoseg.options.base import Options, option
+from isoseg.options.kinds import FLAG, Kind, require
+
+
+def _creation_options(value: Any) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        value = [f"{name}={setting}" for name, setting in value.items()]
+    pairs = (value,) if isinstance(value, str) else tuple(value)
+    require(all(isinstance(pair, str) and pair.find("=") > 0 for pair in pairs))
+    return pairs
+
+
+@dataclass(frozen=True, kw_only=True)
+class OverwriteOptions(Options):
+    overwrite: bool = option(False, FLAG, "Replace outputs that exist already.", everyday=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapFileOptions(OverwriteOptions):
+    section = "Output"
+
+    cog: bool = option(False, FLAG, "Write a cloud-optimised GeoTIFF, with overviews.")
+    co: tuple[str, ...] = option(
+        (),
+        Kind(_creation_options, "NAME=VALUE", "NAME=VALUE", repeatable=True),
+        "A GDAL creation option for the map, such as COMPRESS=ZSTD.",
+    )

@@ -1,0 +1,1 @@
+"""Sampling, fitting, labelling and cleaning, over tiles."""

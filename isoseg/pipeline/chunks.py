@@ -1,0 +1,120 @@
+"""Decoding each part of a scene once, though the sample and its neighbours' halos need it too."""
+
+import threading
+import uuid
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from isoseg.features.patch import Patch
+from isoseg.io.scene import Pixels, Scene
+from isoseg.tiles import Shape, Window, tiles_touching
+
+
+class ChunkCache:
+    """The chunks used last, up to `capacity` bytes. Threads that want one chunk share one decoding.
+
+    It pickles as a name, under which a cluster's worker keeps one cache for all its tasks.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self._name = uuid.uuid4().hex
+        self._chunks: LRUCache[Any, Pixels] = LRUCache(capacity, getsizeof=_size)
+        remember = cached(
+            self._chunks, lambda owner, chunk: (owner.key, chunk), condition=threading.Condition()
+        )
+        self.get = remember(_decode)
+
+    def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window, size: int) -> bool:
+        """Whether getting a chunk of `size` bytes would push out no other."""
+        return (owner.key, chunk) in self._chunks or self._chunks.currsize + 2 * size <= self._chunks.maxsize
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _cache_of_this_process, (self._name, self._chunks.maxsize)
+
+
+@lru_cache(maxsize=1)
+def _cache_of_this_process(name: str, capacity: int) -> ChunkCache:
+    return ChunkCache(capacity)
+
+
+def _decode(owner: "ChunkedScene", chunk: Window) -> Pixels:
+    pixels = owner.scene.read(chunk)
+    if pixels.excluded.min():  # The values of an empty chunk need no room.
+        return pixels._replace(values=np.broadcast_to(np.zeros((), pixels.values.dtype), pixels.values.shape))
+    return pixels
+
+
+def _size(pixels: Pixels) -> int:
+    return pixels.excluded.nbytes + (pixels.values.nbytes if any(pixels.values.strides) else 0)
+
+
+@dataclass(frozen=True)
+class Region:
+    """Decoded pieces of a scene or of its sample. What no piece covers is invalid."""
+
+    bounds: Window
+    pieces: list[tuple[Window, Pixels]]
+
+    def any_valid(self, window: Window) -> bool:
+        shares = ((piece, pixels, piece.clipped(window)) for piece, pixels in self.pieces)
+        return any(
+            part.area and not pixels.excluded[part.within(piece)].min() for piece, pixels, part in shares
+        )
+
+    def cut(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Contiguous values and validity, mirrored where `window` passes the bounds."""
+        inside = window.clipped(self.bounds)
+        first = self.pieces[0][1].values
+        values = np.empty((len(first), *window.shape), first.dtype)
+        valid = np.zeros(window.shape, bool)
+        for piece, pixels in self.pieces:
+            part = piece.clipped(window)
+            if part.area:
+                values[:, *part.within(window)] = pixels.values[:, *part.within(piece)]
+                np.equal(pixels.excluded[part.within(piece)], 0, out=valid[part.within(window)])
+        if inside != window:
+            rows, cols = inside.within(window)
+            for planes in (values, valid[None]):
+                _mirror(planes, rows)
+                _mirror(planes.swapaxes(1, 2), cols)
+        return values, valid
+
+
+def _mirror(planes: np.ndarray, filled: slice) -> None:
+    """Fill the rows outside `filled` as NumPy's symmetric padding would."""
+    sources = np.pad(
+        np.arange(filled.start, filled.stop), (filled.start, planes.shape[1] - filled.stop), "symmetric"
+    )
+    for outside in (slice(None, filled.start), slice(filled.stop, None)):
+        planes[:, outside] = planes[:, sources[outside]]
+
+
+def make_patch(
+    values: np.ndarray, valid: np.ndarray, rows: np.ndarray, cols: np.ndarray, shape: Shape
+) -> Patch:
+    """A patch whose pixels lie at `rows` crossed with `cols`, in a scene of `shape`."""
+    return Patch(values, valid, rows[:, None] / max(shape), cols[None, :] / max(shape))
+
+
+@dataclass(frozen=True, eq=False)
+class ChunkedScene:
+    """A scene that is read in chunks of `chunk_shape`."""
+
+    scene: Scene
+    chunk_shape: Shape
+    cache: ChunkCache
+    key: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def bounds(self) -> Window:
+        return Window.whole(self.scene.grid.shape)
+
+    def region(self, window: Window) -> Region:
+        """The chunks that `window` touches."""
+        chunks = tiles_touching(window.clipped(self.bounds), self.chunk_shape, self.bounds)
+        # Last first: it is the one that no earlier tile needs, so no other thread is decoding it.
+        return Region(self.bounds, [(chunk, self.cache.get(self, chunk)) for chunk in reversed(chunks)])

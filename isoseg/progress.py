@@ -1,0 +1,19 @@
+"""Long loops report how far they are to whoever listens; by default nobody does."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Listener = Callable[[str, int, int], None]
+
+listener: ContextVar[Listener] = ContextVar("listener", default=lambda stage, done, total: None)
+
+
+def track(items: Iterable[Item], total: int, stage: str) -> Iterator[Item]:
+    """Yield `items`, and tell the listener the stage's name, the count done and the total."""
+    report = listener.get()
+    report(stage, 0, total)
+    for done, item in enumerate(items, 1):
+        report(stage, done, total)
+        yield item
