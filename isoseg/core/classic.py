@@ -32,9 +32,7 @@ class Classic:
             if counts.min() >= max(self.min_rows, 1) or len(kept) == 1:
                 break
             events.append(Event("discard", (kept.pop(counts.argmin()),)))
-        partition, moments = update(self.samples, start.select(kept), labels)
-        self.deviations = np.sqrt(moments.variances)
-        return partition, events
+        return update(self.samples, start.select(kept), labels), events
 
     def next_move(self, partition: Partition, number: int) -> Move:
         k = len(partition)
@@ -48,17 +46,18 @@ class Classic:
         return make_move(partition, {}, disjoint(pairs_by(gaps, self.merge_distance), limit))
 
     def _splits(self, partition: Partition, too_few: bool) -> dict[int, ndarray]:
-        too_wide = self.deviations > self.split_std
+        deviations = np.sqrt(self.samples.moments(partition.labels, partition.centres).variances)
+        too_wide = deviations > self.split_std
         chosen = too_wide.any(axis=1)
         if chosen.any() and not too_few:
             chosen &= self._is_diffuse(partition) & (partition.counts > 2 * (self.min_rows + 1))
         # Of the features over their thresholds, the one furthest over.
-        excess = np.where(too_wide, self.deviations, 0) / np.where(self.split_std > 0, self.split_std, 1)
+        excess = np.where(too_wide, deviations, 0) / np.where(self.split_std > 0, self.split_std, 1)
         splits = {}
         for cluster in np.flatnonzero(chosen)[: max(self.high - len(partition), 0)]:
             feature = excess[cluster].argmax()
             step = np.zeros_like(excess[cluster])
-            step[feature] = self.split_offset * self.deviations[cluster, feature]
+            step[feature] = self.split_offset * deviations[cluster, feature]
             splits[int(cluster)] = partition.centres[cluster] + np.array([-step, step])
         return splits
 

@@ -11,6 +11,7 @@ from isoseg.core.samples import Moments, Samples
 BINS = 48
 BINS_PER_DEVIATION = 6
 POWER_STEPS = 3
+STRAY_DEVIATIONS = 5
 
 
 class Cuts(NamedTuple):
@@ -19,8 +20,13 @@ class Cuts(NamedTuple):
     histograms: ndarray  # (k, BINS, 3) rows, weight and weight * place along the axis, counted in bins
 
 
-def best_cuts(samples: Samples, labels: ndarray, moments: Moments, min_rows: float = 1) -> Cuts:
-    """Cut where the inertia falls most, leaving at least `min_rows` on either side."""
+def best_cuts(
+    samples: Samples, labels: ndarray, moments: Moments, min_rows: float = 1, strays: bool = False
+) -> Cuts:
+    """Cut where the inertia falls most, leaving at least `min_rows` on either side.
+
+    With `strays`, fewer may be cut off if they lie very far out.
+    """
     k, d = moments.means.shape
     clusters = np.arange(k)
     data = samples.planes, samples.weights, labels, moments.means
@@ -40,7 +46,10 @@ def best_cuts(samples: Samples, labels: ndarray, moments: Moments, min_rows: flo
         sides = np.stack([below, below[:, -1:] - below], axis=2)  # (k, BINS, 2, 3)
         places = sides[..., 2] / sides[..., 1]
         gains = (places * sides[..., 2]).sum(axis=2) * bin_widths**2
-        gains[~((sides[..., 0].min(axis=2) >= max(min_rows, 1)) & (gains < np.inf))] = 0
+        allowed = sides[..., 0].min(axis=2) >= min_rows
+        if strays:
+            allowed |= abs(places).max(axis=2) > STRAY_DEVIATIONS * BINS_PER_DEVIATION
+        gains[~(allowed & (gains < np.inf))] = 0
         best = gains.argmax(axis=1)
         halves = moments.means[:, None] + places[clusters, best, :, None] * (axes * bin_widths)[:, None]
     return Cuts(gains[clusters, best], halves, histograms)

@@ -9,11 +9,12 @@ from numpy import ndarray
 from isoseg.core.classic import Classic
 from isoseg.core.guarded import Goal
 from isoseg.core.loop import Run, iterate
+from isoseg.core.moves import closest_pair, grown_to
 from isoseg.core.partition import Prototypes
 from isoseg.core.rarities import few_of, without_outliers
 from isoseg.core.result import Clustering
 from isoseg.core.samples import Samples, as_planes, fits_float32
-from isoseg.core.search import UNLIMITED, Search
+from isoseg.core.search import UNLIMITED, Search, patience_for
 from isoseg.core.seeding import starting_centres
 from isoseg.core.thinning import pilot_of
 from isoseg.errors import DataError, OptionError
@@ -34,13 +35,13 @@ def isodata(
     outliers: bool = False,
     rare_groups: bool = False,
 ) -> Clustering:
-    """Cluster the rows of `X` (n, d), with positive `weights` (n,). The executor does not affect the result.
+    """Cluster the rows of `X` (n, d), with positive `weights` (n,). The executor, of threads, only speeds it up.
 
     `outliers` keeps a few stray rows from taking or moving a centre. `rare_groups` gives a small,
     distinct group a centre, even where another would lower the inertia more.
     """
-    _check_against(params, X.shape[1])
     samples = _samples(X, weights, executor, outliers)
+    _check_against(params, samples.planes)
     rng = np.random.default_rng(params.seed)
     if params.algorithm == "classic":
         run, thresholds = _classic(samples, params, rng)
@@ -76,6 +77,7 @@ def _guarded(
     goal = Goal(
         low,
         high,
+        patience=patience_for(len(samples)),
         min_rows=_min_rows(params, len(samples)),
         merge_distance=params.merge_distance or 0.0,
         split_std=None if params.split_std is None else np.array(params.split_std),
@@ -92,15 +94,29 @@ def _guarded(
         if low <= np.count_nonzero(run.partition.counts) == len(run.partition) <= high:
             break
     else:
-        _refuse_if_options_are_to_blame(run, samples, params)
+        run = _with_sizes_forced(exact) or _unless_options_are_to_blame(run, samples, params)
     goal = search.goal
     return run, {
         "min_cluster_size": goal.min_rows,
         "split_std": params.split_std and list(params.split_std),
         "merge_distance": params.merge_distance,
-        "cluster_price": goal.price,
-        "count_from": "request" if low == high else "separated groups" if search.separated else "continuum",
+        "price": goal.price,
+        "count_from": "request" if low == high else "separated groups" if goal.separated else "continuum",
     }
+
+
+def _with_sizes_forced(search: Search) -> Run | None:
+    """The last resort, where centres at their means always leave a cluster under `min_cluster_size`."""
+    goal = search.goal
+    if goal.min_rows <= 1 or goal.min_rows * goal.low > len(search.samples):
+        return None
+    run = replace(
+        search, goal=replace(goal, high=goal.low, min_rows=1, separated=False), rare_groups=False
+    ).run()
+    partition = grown_to(search.samples, run.partition, goal.min_rows)
+    if partition is None or len(partition) != goal.low or closest_pair(partition, goal.merge_distance):
+        return None
+    return run.ending_at(partition)
 
 
 def _classic(
@@ -178,7 +194,8 @@ def _safe_planes(X: ndarray) -> ndarray:
     return planes if fits_float32(size) else planes.astype(np.float64, copy=False)
 
 
-def _check_against(params: IsodataOptions, d: int) -> None:
+def _check_against(params: IsodataOptions, planes: ndarray) -> None:
+    d = len(planes)
     if isinstance(params.init, str):
         if params.init not in INIT_METHODS:
             raise OptionError(
@@ -188,18 +205,23 @@ def _check_against(params: IsodataOptions, d: int) -> None:
         raise OptionError(
             f"the centres in `init` have {len(params.init[0])} values each; give {d}, one for each feature"
         )
+    elif np.abs(params.init).max() > np.finfo(planes.dtype).max ** 0.45:
+        raise OptionError(
+            "the centres in `init` are so large that distances overflow; give them in the samples' units"
+        )
     if params.split_std is not None and len(params.split_std) not in (1, d):
         raise OptionError(
             f"`split_std` has {len(params.split_std)} values; give 1, or {d}: one for each feature"
         )
 
 
-def _refuse_if_options_are_to_blame(run: Run, samples: Samples, params: IsodataOptions) -> None:
+def _unless_options_are_to_blame(run: Run, samples: Samples, params: IsodataOptions) -> Run:
     """A count may fall short for want of distinct rows. Otherwise a limit that the user set is in the way."""
     count = len(run.partition)
     blamed = [name for name in LIMITS if getattr(params, name) is not None] if run.finished else ["max_iter"]
     if blamed and (count > _bounds(params)[1] or count < np.unique(samples.planes, axis=1).shape[1]):
         raise OptionError(
-            f"`classes` {params.classes} cannot be met with {' and '.join(f'`{name}`' for name in blamed)}"
+            f"found no way to meet `classes` {params.classes} with {' and '.join(f'`{name}`' for name in blamed)}"
             f" as given, which left {count}; change one of them"
         )
+    return run

@@ -24,8 +24,8 @@ def separated_groups(samples: Samples, most: int, start: ndarray | None = None) 
     while True:
         centres = along_components(samples, count, centres, min_rows)
         labels, _ = samples.assign(centres)
-        owners = _join(*_shapes(samples, labels, centres))
-        firsts, numbers = np.unique(owners, return_inverse=True)
+        numbers = join(*_shapes(samples, labels, centres))
+        _, firsts = np.unique(numbers, return_index=True)
         if len(firsts) <= count / 2.5 or len(firsts) > most or len(centres) < count:
             labels = numbers.astype(labels.dtype)[labels]
             return labels, samples.moments(labels, centres[firsts])
@@ -42,50 +42,60 @@ def is_continuum(samples: Samples, labels: ndarray, groups: Moments, price: floa
 
 
 def _shapes(samples: Samples, labels: ndarray, centres: ndarray) -> tuple[Moments, ndarray]:
-    """The pieces' moments, with covariances, and the variance (d,) that rounding hides."""
+    """The pieces' moments, with covariances, and the (d, d) covariance that rounding hides."""
     k, d = centres.shape
     if d <= k:
-        return samples.moments(labels, centres, covariances=True), _rounding_variances(samples)
+        return samples.moments(labels, centres, covariances=True), np.diag(rounding_variances(samples))
     # Only directions between centres matter, and those span fewer dimensions than the features do.
     basis, _ = np.linalg.qr((centres - centres[0]).T)
     planes = (basis.T @ (samples.planes - centres[0][:, None])).astype(samples.planes.dtype)
-    return _shapes(replace(samples, planes=planes), labels, (centres - centres[0]) @ basis)
+    pieces, floor = _shapes(replace(samples, planes=planes), labels, (centres - centres[0]) @ basis)
+    return pieces._replace(variances=samples.moments(labels, centres).variances), floor
 
 
-def _rounding_variances(samples: Samples) -> ndarray:
+def rounding_variances(samples: Samples) -> ndarray:
     """Without this, each level of a whole-numbered feature would be a group. A few levels are left to be."""
     steps = np.diff(np.sort(samples.planes[:, :: len(samples) // 2_000 + 1], axis=1), axis=1)
     smallest = np.where(steps > 0, steps, np.inf).min(axis=1, initial=np.inf)
     return np.where((steps > 0).sum(axis=1) >= 6, smallest, 0).astype(np.float64) ** 2 / 12
 
 
-def _join(pieces: Moments, rounding: ndarray) -> ndarray:
-    """For each piece, the one that stands for its group. The least separated pair joins first."""
-    counts, sizes, means, _, covariances = pieces
-    covariances += np.diag(rounding)
-    k = len(sizes)
-    owners = np.where(counts > 0, np.arange(k), counts.argmax())
-    alive = counts > 0
+def join(pieces: Moments, floor: ndarray, count: int | None = None, shaped: bool = False) -> ndarray:
+    """Number the pieces by group, (k,). The least separated pair joins first, until the rest are well
+    separated or, if it is given, `count` are left. `floor` (d, d) is added to every covariance.
+
+    Separation is measured along the line between two centres or, if `shaped`, along Fisher's direction.
+    """
+    counts, sizes, means = pieces.counts.copy(), pieces.sizes.copy(), pieces.means.copy()
+    covariances, alive, k = pieces.covariances + floor, counts > 0, len(counts)
+    spreads = pieces.variances.sum(axis=1)
+    owners = np.where(alive, np.arange(k), counts.argmax())
 
     def separations(a: int) -> ndarray:
         lines = means - means[a]
-        own = ((lines @ covariances[a]) * lines).sum(axis=1) * (1 + DOUBT / counts[a])
-        theirs = ((covariances @ lines[:, :, None])[:, :, 0] * lines).sum(axis=1) * (1 + DOUBT / counts)
-        ratios = (lines * lines).sum(axis=1) / (np.sqrt(abs(own)) + np.sqrt(abs(theirs)))
+        axes = np.linalg.solve(covariances + covariances[a], lines[:, :, None])[:, :, 0] if shaped else lines
+        own = ((axes @ covariances[a]) * axes).sum(axis=1) * (1 + DOUBT / counts[a])
+        theirs = ((covariances @ axes[:, :, None])[:, :, 0] * axes).sum(axis=1) * (1 + DOUBT / counts)
+        ratios = np.clip((lines * axes).sum(axis=1) / (np.sqrt(abs(own)) + np.sqrt(abs(theirs))), 0, 1e300)
+        if not shaped:  # In many dimensions, chance alone puts a wide gap between the means of few rows.
+            by_chance = spreads / counts + spreads[a] / counts[a]
+            ratios *= np.sqrt(np.fmax(1 - by_chance / (lines * lines).sum(axis=1), 0))
         ratios[~alive] = ratios[a] = np.inf
         return ratios
 
     with np.errstate(divide="ignore", invalid="ignore"):
         table = np.array([separations(a) if alive[a] else np.full(k, np.inf) for a in range(k)])
-        while True:
+        for _ in range(alive.sum() - (count or 1)):
             a, b = divmod(int(table.argmin()), k)
-            if table[a, b] >= SEPARATION:
-                return owners
+            if count is None and table[a, b] >= SEPARATION:
+                break
             share, line = sizes[b] / (sizes[a] + sizes[b]), means[b] - means[a]
             covariances[a] += share * (covariances[b] - covariances[a] + (1 - share) * np.outer(line, line))
+            spreads[a] += share * (spreads[b] - spreads[a] + (1 - share) * (line @ line))
             means[a] += share * line
             sizes[a] += sizes[b]
             counts[a] += counts[b]
             owners[owners == b], alive[b] = a, False
             table[b] = table[:, b] = np.inf
             table[a] = table[:, a] = separations(a)
+    return np.unique(owners, return_inverse=True)[1]

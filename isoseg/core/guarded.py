@@ -13,23 +13,26 @@ from numpy import ndarray
 
 from isoseg.core.cuts import best_cuts
 from isoseg.core.history import Event
-from isoseg.core.moves import Move, Pair, disjoint, make_move, pairs_by, squared_gaps
+from isoseg.core.moves import Move, Pair, closest_pair, disjoint, make_move, pairs_by, squared_gaps
 from isoseg.core.partition import Partition, Prototypes, settle
 from isoseg.core.samples import Samples
 
 # A move must lower the cost by this many times `tol`: less may be only a few more steps of settling.
 MARGIN = 10
-RESIZES_TO_TRY = 2
+RESIZES_TO_TRY = 3
+# An exchange whose merge costs this many times what its split gains, before settling, almost never pays.
+HOPELESS = 10
 
 
 @dataclass(frozen=True)
 class Goal:
-    """The lowest inertia + price x count, among clusterings that meet the other conditions."""
+    """The lowest inertia + price x count squared, among clusterings that meet the other conditions."""
 
     low: int
     high: int
     price: float = 0.0
     patience: int = 10  # How many exchanges may fail in a row.
+    separated: bool = False  # The start is separate groups: make only the moves that a limit calls for.
     min_rows: float = 1
     merge_distance: float = 0.0
     split_std: ndarray | None = None
@@ -44,18 +47,21 @@ class Score(NamedTuple):
     cost: float
 
 
+WORST = Score(1 << 62, 0, np.inf)
+
+
 @dataclass
 class Guarded:
     samples: Samples
     goal: Goal
     tol: float
     best: Partition | None = None
-    score: Score = Score(1 << 62, 0, np.inf)
+    score: Score = WORST
     untried: Iterator[Move] = field(init=False)
 
     def cluster(self, start: Prototypes) -> tuple[Partition, list[Event]]:
         feasible = self.score[:2] == (0, 0)
-        to_beat = self.score.cost - self.goal.price * len(start) if feasible else np.inf
+        to_beat = self.score.cost - self.goal.price * len(start) ** 2 if feasible else np.inf
         partition, events = self._settle_within_limits(start, to_beat)
         score = self._score(partition)
         if self.best is not None and score >= self.score._replace(
@@ -77,16 +83,11 @@ class Guarded:
                 smallest = int(partition.counts.argmin())
                 events.append(Event("discard", (kept.pop(smallest),)))
                 start = partition.select(np.arange(len(partition)) != smallest)
-            elif pair := self._too_close(partition):
+            elif self.goal.max_merges and (pair := closest_pair(partition, self.goal.merge_distance)):
                 events.append(Event("merge", (kept[pair[0]], kept.pop(pair[1]))))
                 start = make_move(partition, {}, [pair]).start
             else:
                 return partition, events
-
-    def _too_close(self, partition: Partition) -> Pair | None:
-        if not (self.goal.merge_distance and self.goal.max_merges):
-            return None
-        return next(pairs_by(np.sqrt(squared_gaps(partition.centres)), self.goal.merge_distance), None)
 
     def _score(self, partition: Partition) -> Score:
         goal, k = self.goal, len(partition)
@@ -94,11 +95,13 @@ class Guarded:
         if goal.split_std is not None and k < goal.high:
             variances = self.samples.moments(partition.labels, partition.centres).variances
             owed = goal.high - k if (variances > goal.split_std**2).any() else 0
-        return Score(max(goal.low - k, k - goal.high, 0), owed, partition.error + goal.price * k)
+        return Score(max(goal.low - k, k - goal.high, 0), owed, partition.error + goal.price * k**2)
 
     def _moves(self, partition: Partition) -> Iterator[Move]:
         """The moves worth trying from `partition`, the most promising first."""
         goal, k = self.goal, len(partition)
+        if goal.separated and self.score[:2] == (0, 0):
+            return
         moments = self.samples.moments(partition.labels, partition.centres)
         gains, halves, _ = best_cuts(self.samples, partition.labels, moments, goal.min_rows)
         if goal.split_std is not None:
@@ -138,10 +141,10 @@ def _exchanges(
     if paying > 1:
         yield free[:paying], pairs[:paying]
     singles = [
-        (costs[pair] - gains[cluster], cluster, pair)
+        (costs[pair] / gains[cluster], cluster, pair)
         for pair in merges[: goal.patience]
         for cluster in splits[: goal.patience]
-        if cluster not in pair
+        if cluster not in pair and costs[pair] < HOPELESS * gains[cluster]
     ]
     for _, cluster, pair in sorted(singles):
         yield [cluster], [pair]

@@ -1,20 +1,37 @@
 """The passes over the samples.
 
 `planes` is (d, n), float32 or float64, contiguous in either order. `probes` are the (k, d) centres
-in the same type. `block` is (d, WIDTH) scratch space. Outputs with one item for each sample have
+in the same type. `block` is (d + TILE, WIDTH) scratch space. Outputs with one item for each sample have
 room for a whole number of blocks, and `start` is a multiple of WIDTH.
 """
 
 import numpy as np
 from numpy import ndarray
 
-from isoseg.core.lanes import WIDTH, if_less, load, minus, multiply_add, spread, store
+from isoseg.core.lanes import TILE, WIDTH, if_less, load, minus, multiply_add, spread, store, transpose_tile
 from isoseg.jit import kernel
 
 # Lloyd's steps point the right way but fall short; any factor under 2 still lowers the error.
 STRIDE = 1.7
 # A trial is given up when this many more steps, each as good as its last, would not do.
 OPTIMISM = 15
+
+
+@kernel
+def fetch(planes: ndarray, first: int, block: ndarray) -> None:
+    """Copy the WIDTH samples from `first` on, or as many as are left, into the columns of `block`."""
+    d, n = planes.shape
+    if first + WIDTH + TILE > n:  # Near the end, whole vectors would reach past the array.
+        for i in range(first, n if n < first + WIDTH else first + WIDTH):
+            for f in range(d):
+                block[f, i - first] = planes[f, i]
+    elif planes.strides[1] == planes.itemsize:
+        for f in range(d):
+            store(block, f * WIDTH, load(planes, f * n + first))
+    else:
+        for i in range(0, WIDTH, TILE):
+            for f in range(0, d, TILE):
+                transpose_tile(planes, (first + i) * d + f, d, block, f * WIDTH + i)
 
 
 @kernel
@@ -31,18 +48,11 @@ def assign(
 
     Returns whether every distance was finite.
     """
-    d, n = planes.shape
+    d = planes.shape[0]
     zero = spread(block, 0)
     check = zero
     for first in range(start, stop, WIDTH):
-        count = stop - first
-        if count >= WIDTH and planes.strides[1] == planes.itemsize:
-            for f in range(d):
-                store(block, f * WIDTH, load(planes, f * n + first))
-        else:
-            for f in range(d):
-                for i in range(count if count < WIDTH else WIDTH):
-                    block[f, i] = planes[f, np.uintp(first + i)]
+        fetch(planes, first, block)
         best = spread(block, np.inf)
         winner = zero
         for c in range(probes.shape[0]):
@@ -83,9 +93,7 @@ def score_shapes(
     d = planes.shape[0]
     zero = spread(block, 0)
     for first in range(start, stop, WIDTH):
-        for f in range(d):
-            for i in range(min(stop - first, WIDTH)):
-                block[f, i] = planes[f, np.uintp(first + i)]
+        fetch(planes, first, block)
         best = second = spread(block, np.inf)
         winner = zero
         for c in range(probes.shape[0]):

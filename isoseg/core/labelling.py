@@ -43,7 +43,7 @@ class Labeller:
             return
         if covariances is None:
             raise ValueError(f"the {rule} rule needs covariances")
-        roots = np.linalg.cholesky(_invertible(np.asarray(covariances, np.float64), self.centres))
+        roots = np.linalg.cholesky(covariances + ridge(np.asarray(covariances, np.float64), self.centres))
         log_volumes = np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
         self.whiteners = np.tril(np.linalg.inv(roots))
         if rule == "likelihood":
@@ -82,11 +82,11 @@ class Labeller:
         return results
 
 
-def _invertible(covariances: ndarray, centres: ndarray) -> ndarray:
-    """Widen each class a little, so that flat classes and constant or repeated features do no harm."""
+def ridge(covariances: ndarray, centres: ndarray) -> ndarray:
+    """A little (d, d) width for every class, so that flat classes and constant or repeated features do no harm."""
     within = np.diagonal(covariances, axis1=1, axis2=2).mean(axis=0)
     if not within.any():
-        return covariances + np.eye(len(within))
+        return np.eye(len(within))
     scale = within + RIDGE * centres.var(axis=0)
     scale = np.maximum(scale, 1e-20 * scale.max())
-    return covariances + np.diag(RIDGE * scale)
+    return np.diag(RIDGE * scale)

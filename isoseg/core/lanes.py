@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 64
+TILE = 8
 
 
 class Lanes(types.Type):
@@ -29,11 +30,10 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """A pointer to WIDTH items, from the first two arguments: an array and an offset into its memory."""
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    vector = context.get_value_type(Lanes(signature.args[0].dtype))
-    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, width: int = WIDTH) -> Any:
+    """A pointer to `width` items, `offset` items into the memory of an array of Numba type `kind`."""
+    item = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+    return builder.bitcast(item, ir.VectorType(context.get_value_type(kind.dtype), width).as_pointer())
 
 
 @intrinsic
@@ -41,7 +41,7 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
     """WIDTH consecutive items. Bounds are not checked."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=1)
+        return builder.load(_address(context, builder, array, *args), align=1)
 
     return Lanes(array.dtype)(array, types.intp), build
 
@@ -51,7 +51,7 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """Write WIDTH consecutive items, as whole numbers if the array holds those."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args)
+        address = _address(context, builder, array, *args[:2])
         values = args[2]
         if isinstance(array.dtype, types.Integer):
             values = builder.fptosi(values, ir.VectorType(ir.IntType(32), WIDTH))
@@ -59,6 +59,29 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
         builder.store(values, address, align=1)
 
     return types.void(array, types.intp, lanes), build
+
+
+@intrinsic
+def transpose_tile(typing: Any, rows: Any, offset: Any, stride: Any, block: Any, place: Any) -> Any:
+    """Turn TILE runs of TILE items, `stride` apart in `rows`, into runs WIDTH apart in `block`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def runs(kind: Any, array: Any, first: Any, step: Any) -> list[Any]:
+            offsets = (builder.add(first, builder.mul(step, step.type(i))) for i in range(TILE))
+            return [_address(context, builder, kind, array, offset, TILE) for offset in offsets]
+
+        half = TILE // 2
+        zipped = [item for i in range(TILE) for item in (i, i + TILE)]
+        masks = [ir.VectorType(ir.IntType(32), TILE)(part) for part in (zipped[:TILE], zipped[TILE:])]
+        tile = [builder.load(address, align=1) for address in runs(rows, *args[:3])]
+        for _ in range(half.bit_length()):  # log2(TILE) perfect shuffles make a transposition.
+            tile = [
+                builder.shuffle_vector(tile[i], tile[i + half], mask) for i in range(half) for mask in masks
+            ]
+        for run, address in zip(tile, runs(block, *args[3:], args[4].type(WIDTH)), strict=True):
+            builder.store(run, address, align=1)
+
+    return types.void(rows, types.intp, types.intp, block, types.intp), build
 
 
 @intrinsic

@@ -1,6 +1,7 @@
 """The moves of ISODATA: split a cluster, merge two, discard one."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,9 +9,13 @@ import numpy as np
 from numpy import ndarray
 
 from isoseg.core.history import Event
-from isoseg.core.partition import Partition, Prototypes
+from isoseg.core.partition import Partition, Prototypes, measured
+from isoseg.core.samples import Samples
 
 Pair = tuple[int, int]
+
+NUDGE = 0.03
+MAX_NUDGES = 500
 
 
 class Move(NamedTuple):
@@ -37,6 +42,21 @@ def make_move(partition: Partition, splits: Mapping[int, ndarray], merges: Seque
     return Move(start, tuple(events))
 
 
+def grown_to(samples: Samples, partition: Partition, min_rows: float) -> Partition | None:
+    """Nudge the centres of small clusters towards large ones until all have `min_rows`; None if that fails."""
+    for _ in range(MAX_NUDGES):
+        partition = measured(samples, partition)
+        small = partition.counts < min_rows
+        if not small.any():
+            return partition
+        spare = np.maximum(partition.counts - min_rows, 1e-9)
+        donors = (squared_gaps(partition.centres)[small] / spare + np.where(small, np.inf, 0)).argmin(axis=1)
+        centres = partition.centres.copy()
+        centres[small] += NUDGE * (centres[donors] - centres[small])
+        partition = replace(partition, centres=centres)
+    return None
+
+
 def squared_gaps(centres: ndarray) -> ndarray:
     """The (k, k) squared distances between centres."""
     k, d = centres.shape
@@ -53,6 +73,11 @@ def pairs_by(costs: ndarray, below: float = np.inf) -> Iterator[Pair]:
             return
         if a < b:
             yield a, b
+
+
+def closest_pair(partition: Partition, within: float) -> Pair | None:
+    """The two closest centres, if they are less than `within` apart."""
+    return next(pairs_by(np.sqrt(squared_gaps(partition.centres)), within), None) if within else None
 
 
 def disjoint(pairs: Iterable[Pair], limit: int) -> list[Pair]:

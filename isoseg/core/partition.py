@@ -7,9 +7,9 @@ from numpy import ndarray
 
 from isoseg.core import kernels
 from isoseg.core.labelling import Labeller
-from isoseg.core.samples import Moments, Samples, as_probes, label_type, new_block, per_sample
+from isoseg.core.samples import Samples, as_probes, label_type, new_block, per_sample
 
-MAX_STEPS = 100
+MAX_STEPS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Prototypes:
 
 @dataclass(frozen=True, eq=False)
 class Partition(Prototypes):
-    """Labels, with each centre at the mean of its samples."""
+    """Prototypes with their samples."""
 
     labels: ndarray  # (n,)
     counts: ndarray  # (k,) rows
@@ -49,7 +49,7 @@ class Partition(Prototypes):
     settled: bool = False
 
 
-def update(samples: Samples, prototypes: Prototypes, labels: ndarray) -> tuple[Partition, Moments]:
+def update(samples: Samples, prototypes: Prototypes, labels: ndarray) -> Partition:
     """Move each prototype to the samples that bear its label."""
     shaped = prototypes.covariances is not None
     moments = samples.moments(labels, prototypes.centres, shaped)
@@ -58,7 +58,15 @@ def update(samples: Samples, prototypes: Prototypes, labels: ndarray) -> tuple[P
         covariances = moments.covariances
         whiteners = Labeller(moments.means, covariances, "mahalanobis").whiteners
         error = (moments.sizes[:, None, None] * (whiteners @ covariances) * whiteners).sum()
-    return Partition(moments.means, covariances, labels, moments.counts, moments.sizes, float(error)), moments
+    return Partition(moments.means, covariances, labels, moments.counts, moments.sizes, float(error))
+
+
+def measured(samples: Samples, prototypes: Prototypes) -> Partition:
+    """The clusters around `prototypes`, which are not moved."""
+    labels, distances = prototypes.assign(samples)
+    counts, sizes = (np.bincount(labels, weights, len(prototypes)) for weights in (None, samples.weights))
+    error = float((distances * samples.weights).sum())
+    return Partition(prototypes.centres, prototypes.covariances, labels, counts, sizes, error)
 
 
 def settle(
@@ -80,10 +88,10 @@ def settle(
 
 
 def _settle_shapes(samples: Samples, start: Prototypes, tol: float, to_beat: float, steps: int) -> Partition:
-    partition, _ = update(samples, start, start.assign(samples)[0])
+    partition = update(samples, start, start.assign(samples)[0])
     for _ in range(steps - 1):
         error = partition.error
-        partition, _ = update(samples, partition, partition.assign(samples)[0])
+        partition = update(samples, partition, partition.assign(samples)[0])
         progress = error - partition.error
         if progress <= tol * error:
             return replace(partition, settled=True)

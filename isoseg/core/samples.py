@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from isoseg.core import kernels
-from isoseg.core.lanes import WIDTH
+from isoseg.core.lanes import TILE, WIDTH
 from isoseg.executor import Executor
 
 Result = TypeVar("Result")
@@ -39,8 +39,8 @@ def label_type(count: int) -> type:
 
 def new_block(planes: ndarray) -> ndarray:
     """Scratch space for a kernel. It starts on a cache line, so that no vector straddles two."""
-    memory = np.zeros((len(planes) + 1) * WIDTH, planes.dtype)
-    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(planes) * WIDTH].reshape(-1, WIDTH)
+    memory = np.zeros((len(planes) + TILE + 1) * WIDTH, planes.dtype)
+    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(memory) - WIDTH].reshape(-1, WIDTH)
 
 
 def over_chunks(

@@ -7,23 +7,28 @@ from numpy import ndarray
 
 from isoseg.core.groups import is_continuum, separated_groups
 from isoseg.core.guarded import Goal, Guarded
-from isoseg.core.history import Iteration, as_centres
 from isoseg.core.loop import Run, iterate
-from isoseg.core.partition import Partition, Prototypes, settle, update
-from isoseg.core.rarities import emphasise_rare_groups
+from isoseg.core.partition import Partition, Prototypes, measured, settle, update
+from isoseg.core.rarities import emphasised, find_rare_groups
 from isoseg.core.samples import Samples
 from isoseg.core.seeding import plus_plus, starting_centres
-from isoseg.core.shapes import best_shapes, sphered
+from isoseg.core.shapes import best_shapes, shaped_groups, sphered
 from isoseg.core.thinning import odds_of, pilot_of, stage_sizes, thinned
 from isoseg.options.clustering import IsodataOptions
 
 MAX_ITER = 300
 UNLIMITED = 1 << 30
 USUAL_COUNT = 10
-# On a continuum, a class is worth having if it explains this share of the total variance.
-PRICE = 0.0075
+# On a continuum, the tenth class has to explain this share of the total variance. Later ones have to
+# explain more and earlier ones less: at a flat price, chance would decide among many counts.
+WORTHWHILE = 0.0075
 POLISH_STEPS = 30
-SPHERED_STARTS = 8
+SPHERED_STARTS = 4
+
+
+def patience_for(n: int) -> int:
+    """How many exchanges may fail in a row. Beside the passes over many rows, more trials cost little."""
+    return min(max(int(n**0.5 / 12), 2), 30)
 
 
 @dataclass
@@ -34,14 +39,13 @@ class Search:
     rng: np.random.Generator
     thin: bool = True
     rare_groups: bool = False
-    separated: bool = False  # Whether the count is that of separate groups.
 
     def run(self) -> Run:
         """The best of the restarts. Afterwards `goal` holds what the data decided."""
         count = min(max(USUAL_COUNT, self.goal.low), self.goal.high, len(self.samples))
         pilot = pilot_of(self.samples, count)
         working, *larger = self._stages(pilot, count)
-        groups = self._decide_count(working) if self.goal.low < self.goal.high else None
+        groups = self._decide_count(working, pilot) if self.goal.low < self.goal.high else None
         if groups is None:
             starts = [starting_centres(pilot, self.params, count, self.rng) for _ in range(self._restarts)]
         else:
@@ -49,10 +53,15 @@ class Search:
         run = self._best_run(working, [Prototypes(start, None) for start in starts])
         if self.params.metric == "mahalanobis":
             run = self._shaped_run(working, run.partition)
-        if self.rare_groups and (emphasised := emphasise_rare_groups(working, run.partition)):
-            run = self._continued(run, emphasised, replace(self.goal, patience=min(self.goal.patience, 4)))
-            larger = larger or [working]
-        return self._polished(run, larger)
+        rare = find_rare_groups(working, run.partition) if self.rare_groups else []
+        if rare:
+            run = self._continued(
+                run, emphasised(working, rare), replace(self.goal, patience=min(self.goal.patience, 5))
+            )
+        partition = self._polished(run.partition, [emphasised(stage, rare) for stage in larger])
+        if rare:  # The centres stay where they are; sizes and inertia are those of the samples as they came.
+            partition = measured(self.samples, partition)
+        return run.ending_at(replace(partition, settled=run.partition.settled))
 
     @property
     def _restarts(self) -> int:
@@ -66,17 +75,19 @@ class Search:
         rough = settle(pilot, Prototypes(plus_plus(pilot, count, self.rng), None), self.params.tol, steps=5)
         return [*thinned(self.samples, odds_of(self.samples, rough), sizes, self.rng), self.samples]
 
-    def _decide_count(self, samples: Samples) -> ndarray | None:
+    def _decide_count(self, samples: Samples, pilot: Samples) -> ndarray | None:
         """Put a price on each cluster; or, if the samples fall into separate groups, return their centres."""
         goal, total = self.goal, float(samples.whole().errors[0])
-        labels, groups = separated_groups(samples, goal.high)
+        chosen = self.params.initial_clusters or not isinstance(self.params.init, str)
+        start = starting_centres(pilot, self.params, 1, self.rng) if chosen else None
+        labels, groups = separated_groups(samples, goal.high, start)
         in_range = goal.low <= len(groups.means) <= goal.high
-        if goal.high == UNLIMITED or (in_range and not is_continuum(samples, labels, groups, PRICE * total)):
-            # No split can pay this price, and an exchange would only trade a true group for half of one.
-            self.goal = replace(goal, low=len(groups.means), price=total, patience=0)
-            self.separated = True
+        if goal.high == UNLIMITED or (
+            in_range and not is_continuum(samples, labels, groups, WORTHWHILE * total)
+        ):
+            self.goal = replace(goal, separated=True)
             return groups.means
-        self.goal = replace(goal, price=PRICE * total)
+        self.goal = replace(goal, price=WORTHWHILE * total / (2 * USUAL_COUNT))
         return None
 
     def _best_run(self, samples: Samples, starts: list[Prototypes]) -> Run:
@@ -93,12 +104,14 @@ class Search:
         if isinstance(self.params.init, str):
             # A plain clustering cuts across long parallel groups, and shapes do not recover from that.
             view = sphered(samples)
-            if self.separated:
-                labels, groups = separated_groups(view, self.goal.high)
-                if count < len(groups.means) <= self.goal.high:
-                    labellings, count = [labels], len(groups.means)
-            starts = (Prototypes(plus_plus(view, count, self.rng), None) for _ in range(SPHERED_STARTS))
-            labellings += [settle(view, start, self.params.tol).labels for start in starts]
+            joined, separated = shaped_groups(samples, count)
+            if self.goal.separated:
+                separated = max(separated, separated_groups(view, self.goal.high)[0], key=np.max)
+            if self.goal.separated and count < int(separated.max()) + 1 <= self.goal.high:
+                labellings = [separated]
+            else:
+                starts = (Prototypes(plus_plus(view, count, self.rng), None) for _ in range(SPHERED_STARTS))
+                labellings += [joined, *(settle(view, start, self.params.tol).labels for start in starts)]
         if self.goal.low <= count and self.goal.split_std is None and self.goal.price:
             self.goal = replace(self.goal, low=count, high=count)
         return self._best_run(samples, [best_shapes(samples, labellings, self.params.tol)])
@@ -110,14 +123,10 @@ class Search:
         more = iterate(Guarded(samples, goal, self.params.tol), run.partition, left)
         return more._replace(history=run.history + more.history)
 
-    def _polished(self, run: Run, stages: list[Samples]) -> Run:
-        """Settle on each larger sample; on the last, if it is very large, update just once."""
-        partition: Partition = run.partition
-        for stage in stages:
-            if len(stages) > 1 and stage is stages[-1]:
-                polished, _ = update(stage, partition, partition.assign(stage)[0])
-            else:
-                polished = settle(stage, partition, self.params.tol, steps=POLISH_STEPS)
-            partition = replace(polished, settled=run.partition.settled)
-        last = Iteration(as_centres(partition.centres), partition.error, run.history[-1].events)
-        return Run(partition, [*run.history[:-1], last], run.finished)
+    def _polished(self, partition: Partition, stages: list[Samples]) -> Partition:
+        """Settle on the first of the larger samples, and update once on any other."""
+        for stage in stages[:1]:
+            partition = settle(stage, partition, self.params.tol, steps=POLISH_STEPS)
+        for stage in stages[1:]:
+            partition = update(stage, partition, partition.assign(stage)[0])
+        return partition

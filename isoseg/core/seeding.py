@@ -49,7 +49,7 @@ def along_components(
     while len(centres) < count:
         labels, _ = samples.assign(centres)
         moments = samples.moments(labels, centres)
-        gains, halves, _ = best_cuts(samples, labels, moments, min_rows)
+        gains, halves, _ = best_cuts(samples, labels, moments, min_rows, strays=True)
         order = np.argsort(-gains, kind="stable")[: count - len(centres)]
         # A piece waits its turn while the halves of another promise more.
         chosen = order[gains[order] > gains.max() / 4]

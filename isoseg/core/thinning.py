@@ -21,7 +21,7 @@ def pilot_of(samples: Samples, count: int) -> Samples:
 def stage_sizes(samples: Samples, count: int) -> list[int]:
     """How many rows to search on, and to polish the result on; none if that would save little."""
     d, n = samples.planes.shape
-    search = max(min(20_000, n // 8, 600_000 // d), 2_500, ROWS_PER_CLUSTER * count)
+    search = max(min(20_000, n // 3, 600_000 // d), 4_000, ROWS_PER_CLUSTER * count)
     return [size for size in (search, 5 * search) if size < n / 2]
 
 
