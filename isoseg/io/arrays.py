@@ -67,7 +67,7 @@ class ArrayScene:
     @cached_property
     def _scene(self) -> LayeredScene:
         options = InputOptions()
-        return assemble(self.name, [Source([as_imagery(self.raster, options)])], options, None, False)
+        return assemble(self.name, Source([as_imagery(self.raster, options)]), options, None, False)
 
     @property
     def bands(self) -> BandSet:

@@ -1,7 +1,7 @@
 """From rasters to a scene: bands, grid, area, guesses and masks, in that order."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -26,13 +26,26 @@ from isoseg.tiles import Window
 log = logging.getLogger(__name__)
 
 
+class QualityBand(NamedTuple):
+    raster: Raster
+    channels: Sequence[int]
+    rule: Rule
+    covers: Sequence[Raster]
+    """The rasters of the same product."""
+
+
 @dataclass
 class Source:
-    """One file, product or array: its rasters, and the quality bands that speak for them."""
+    """What was opened: the rasters in order, their quality bands, and any other files read."""
 
-    rasters: list[Raster]
-    quality: list[tuple[Raster, Rule]] = field(default_factory=list)
-    files: Sequence[str] = ()
+    rasters: list[Raster] = field(default_factory=list)
+    quality: list[QualityBand] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+
+    def extend(self, other: "Source") -> None:
+        self.rasters += other.rasters
+        self.quality += other.quality
+        self.files += other.files
 
 
 class _Pick(NamedTuple):
@@ -44,10 +57,9 @@ class _Pick(NamedTuple):
 
 
 def assemble(
-    name: str, sources: Sequence[Source], options: InputOptions, like: BandSet | None, keep_gaps: bool
+    name: str, source: Source, options: InputOptions, like: BandSet | None, keep_gaps: bool
 ) -> LayeredScene:
-    rasters = [raster for source in sources for raster in source.rasters]
-    offered = _offered(rasters)
+    offered = _offered(source.rasters)
     check_size(name, (1, 1), len(offered))
     chosen = choose_bands(name, [pick.band for pick in offered], options.bands, like)
     picks = [offered[band.number - 1] for band in chosen]
@@ -66,7 +78,7 @@ def assemble(
             f"{name} has a corner that is 0 in every band, so such pixels are taken for fill; "
             "turn `guess` off if they are data"
         )
-    screens += _quality_screens(sources, picks, grid)
+    screens += _quality_screens(source.quality, picks, grid)
     if options.mask:
         screens.append(_mask_screen(options.mask, grid, len(picks)))
     scene = LayeredScene(
@@ -79,7 +91,7 @@ def assemble(
         screens=screens,
         area=area,
         keep_gaps=keep_gaps,
-        side_files=_side_files(sources, [raster for raster in rasters if raster not in aligned], options),
+        side_files=_side_files(source, aligned, options),
     )
     scene.close()  # Hundreds of scenes may wait their turn.
     return scene
@@ -144,12 +156,11 @@ def _zero_fill(
     return groups, screens
 
 
-def _quality_screens(sources: Sequence[Source], picks: Sequence[_Pick], grid: Grid) -> list[Screen]:
+def _quality_screens(bands: Sequence[QualityBand], picks: Sequence[_Pick], grid: Grid) -> list[Screen]:
     return [
-        Screen(Layer(on_grid(raster, grid), [0]), rule, positions)
-        for source in sources
-        if (positions := [position for position, pick in enumerate(picks) if pick.raster in source.rasters])
-        for raster, rule in source.quality
+        Screen(Layer(on_grid(band.raster, grid), band.channels), band.rule, positions)
+        for band in bands
+        if (positions := [position for position, pick in enumerate(picks) if pick.raster in band.covers])
     ]
 
 
@@ -160,9 +171,9 @@ def _mask_screen(path: str, grid: Grid, bands: int) -> Screen:
     return Screen(Layer(on_grid(mask, grid), range(len(mask.channels))), mask_rule, list(range(bands)))
 
 
-def _side_files(sources: Sequence[Source], unused: Sequence[Raster], options: InputOptions) -> list[str]:
-    files = [file for source in sources for file in source.files]
-    for raster in unused:
+def _side_files(source: Source, in_use: Collection[Raster], options: InputOptions) -> list[str]:
+    files = list(source.files)
+    for raster in (raster for raster in source.rasters if raster not in in_use):
         files += raster.files()
         raster.close()
     if isinstance(options.aoi, str):
