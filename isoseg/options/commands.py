@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from isoseg.options.analysis import AssessOptions, NameOptions, PointsOptions, PolygonsOptions
 from isoseg.options.base import Options
 from isoseg.options.classify import ClassifyOptions, CleanOptions, FitOptions, InfoOptions, PredictOptions
 
@@ -57,6 +58,36 @@ COMMANDS = {
         "NEW_MAP",
         "The map to write.",
         example="classes.tif -o cleaner.tif --smooth 5 --min-area 0.5ha",
+    ),
+    "name": Command(
+        "Name, recolour and merge a map's classes.",
+        NameOptions,
+        "MAP",
+        "NEW_MAP",
+        "The map to write.",
+        example="classes.tif --table names.csv -o named.tif",
+    ),
+    "points": Command(
+        "Propose points to label, for naming or assessing a map.",
+        PointsOptions,
+        "MAP",
+        "POINTS",
+        "The points to write: a .gpkg, a .geojson or a .csv.",
+        example="classes.tif -o points.gpkg",
+    ),
+    "assess": Command(
+        "Measure a map's accuracy against a reference.",
+        AssessOptions,
+        "MAP",
+        example="named.tif --reference checks.gpkg",
+    ),
+    "polygons": Command(
+        "Turn a map into polygons, with classes, names and areas.",
+        PolygonsOptions,
+        "MAP",
+        "POLYGONS",
+        "The polygons to write: a .gpkg or a .geojson.",
+        example="named.tif -o classes.gpkg",
     ),
     "info": Command("Describe a scene, a map or a model.", InfoOptions, "PATH...", example="scene.tif"),
 }

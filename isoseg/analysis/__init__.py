@@ -1,0 +1,1 @@
+"""Work on finished maps and samples: naming, accuracy, polygons and tuning."""
