@@ -137,7 +137,8 @@ def _merge(
             one, other = owners[ends[edge, 0]], owners[ends[edge, 1]]
             if one == kept or other == kept:
                 neighbour = one + other - kept
-                if (twin := slots[neighbour]) < 0:
+                twin = slots[neighbour]
+                if twin < 0:
                     slots[neighbour] = edge
                     ends[edge, 0], ends[edge, 1] = min(one, other), max(one, other)
                 else:  # Both halves bordered this neighbour.
