@@ -35,7 +35,7 @@ def isodata(
     outliers: bool = False,
     rare_groups: bool = False,
 ) -> Clustering:
-    """Cluster the rows of `X` (n, d), with positive `weights` (n,). The executor, of threads, only speeds it up.
+    """Cluster the rows of `X` (n, d), with positive `weights` (n,). `executor` must be of threads.
 
     `outliers` keeps a few stray rows from taking or moving a centre. `rare_groups` gives a small,
     distinct group a centre, even where another would lower the inertia more.
@@ -206,9 +206,7 @@ def _check_against(params: IsodataOptions, planes: ndarray) -> None:
             f"the centres in `init` have {len(params.init[0])} values each; give {d}, one for each feature"
         )
     elif np.abs(params.init).max() > np.finfo(planes.dtype).max ** 0.45:
-        raise OptionError(
-            "the centres in `init` are so large that distances overflow; give them in the samples' units"
-        )
+        raise OptionError("the centres in `init` are too large to measure from; rescale them")
     if params.split_std is not None and len(params.split_std) not in (1, d):
         raise OptionError(
             f"`split_std` has {len(params.split_std)} values; give 1, or {d}: one for each feature"

@@ -15,6 +15,7 @@ SEPARATION = 3.0
 SMALLEST_PIECE = 8
 DOUBT = 4.0
 MAX_SKEW = 0.3
+DWARFING = 14
 
 
 def separated_groups(samples: Samples, most: int, start: ndarray | None = None) -> tuple[ndarray, Moments]:
@@ -33,8 +34,13 @@ def separated_groups(samples: Samples, most: int, start: ndarray | None = None) 
 
 
 def is_continuum(samples: Samples, labels: ndarray, groups: Moments, price: float) -> bool:
-    """Whether a group that is worth splitting is lopsided: a spread of kinds, not one kind with noise."""
+    """Whether some group is a spread of kinds, not one kind with noise.
+
+    Such a group is lopsided and worth splitting at `price`, or dwarfs the gaps between several others.
+    """
     gains, _, histograms = best_cuts(samples, labels, groups)
+    if len(gains) > 2 and gains.max() > DWARFING * price:
+        return True
     places = np.arange(BINS) + 0.5 - BINS / 2
     second, third = ((histograms[..., 1] * places**power).sum(axis=1) / groups.sizes for power in (2, 3))
     by_chance = 3 * np.sqrt(6 / groups.counts)

@@ -171,7 +171,7 @@ def lloyd(
     d, n = planes.shape
     error = np.inf
     for step in range(steps):
-        assign(planes, np.intp(0), n, probes, block, labels, distances)
+        assign(planes, n - n, n, probes, block, labels, distances)  # A literal 0 would compile it anew.
         total = 0.0
         for i in range(n):
             new, old, weight = labels[i], held[i], weights[i]

@@ -83,7 +83,7 @@ class Labeller:
 
 
 def ridge(covariances: ndarray, centres: ndarray) -> ndarray:
-    """A little (d, d) width for every class, so that flat classes and constant or repeated features do no harm."""
+    """A little (d, d) width for every class, which makes flat classes and repeated features harmless."""
     within = np.diagonal(covariances, axis1=1, axis2=2).mean(axis=0)
     if not within.any():
         return np.eye(len(within))

@@ -7,15 +7,19 @@ lane does the same arithmetic, so a sample's result does not depend on its place
 Numba's cache does not see this file: after editing it, touch kernels.py.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 WIDTH = 64
 TILE = 8
+
+# Kernels call these without their first argument, which Numba's own annotations do not allow for.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class Lanes(types.Type):
@@ -78,7 +82,7 @@ def transpose_tile(typing: Any, rows: Any, offset: Any, stride: Any, block: Any,
             tile = [
                 builder.shuffle_vector(tile[i], tile[i + half], mask) for i in range(half) for mask in masks
             ]
-        for run, address in zip(tile, runs(block, *args[3:], args[4].type(WIDTH)), strict=True):
+        for run, address in zip(tile, runs(block, args[3], args[4], args[4].type(WIDTH)), strict=True):
             builder.store(run, address, align=1)
 
     return types.void(rows, types.intp, types.intp, block, types.intp), build

@@ -43,7 +43,7 @@ def make_move(partition: Partition, splits: Mapping[int, ndarray], merges: Seque
 
 
 def grown_to(samples: Samples, partition: Partition, min_rows: float) -> Partition | None:
-    """Nudge the centres of small clusters towards large ones until all have `min_rows`; None if that fails."""
+    """Nudge small clusters towards large ones until all have `min_rows`; None if that fails."""
     for _ in range(MAX_NUDGES):
         partition = measured(samples, partition)
         small = partition.counts < min_rows

@@ -81,7 +81,8 @@ class Search:
         chosen = self.params.initial_clusters or not isinstance(self.params.init, str)
         start = starting_centres(pilot, self.params, 1, self.rng) if chosen else None
         labels, groups = separated_groups(samples, goal.high, start)
-        in_range = goal.low <= len(groups.means) <= goal.high
+        lasting = np.count_nonzero(groups.counts >= goal.min_rows)
+        in_range = goal.low <= lasting <= goal.high
         if goal.high == UNLIMITED or (
             in_range and not is_continuum(samples, labels, groups, WORTHWHILE * total)
         ):

@@ -50,7 +50,7 @@ class IsodataOptions(Options):
         choice("guarded", "classic"),
         "guarded takes its thresholds from the data and undoes bad moves; classic is the textbook procedure.",
     )
-    init: str | Centres = option(
+    init: str | tuple[tuple[float, ...], ...] = option(
         "k-means++",
         Kind(_start, f"one of {', '.join(INIT_METHODS)}, or centres in rows of equal length", "METHOD|FILE"),
         "The starting centres: k-means++, random, pca, or a CSV file with one centre in each row.",

@@ -74,6 +74,14 @@ def test_a_scenes_count_is_workable_and_stable(pixels):
     assert 6 <= min(counts) <= max(counts) <= min(min(counts) + 2, 16)
 
 
+def test_a_few_small_groups_beside_a_wide_one_do_not_end_the_count():
+    rng = np.random.default_rng(0)
+    land, others = rng.normal(0, (10, 3), (20_000, 2)), rng.normal(0, 0.1, (300, 2))
+    others += np.repeat([(0, 30), (0, -30), (20, 30)], 100, axis=0)
+    assert count_of(np.vstack([land, others])) == 4
+    assert count_of(np.vstack([land, others]), True, classes=(4, 20)) > 6
+
+
 @pytest.mark.parametrize("classes", [(1, 6), (2, 3), (25, 30)])
 def test_a_scenes_count_keeps_to_the_range(pixels, classes):
     assert max(classes[0], 3) <= count_of(pixels[::5], classes=classes) <= classes[1]
