@@ -57,7 +57,7 @@ def _borders(
     pairs, contrasts = [], []
     for down, right in ((0, 1), (1, 0), (1, 1), (1, -1))[: connectivity // 2]:
         step = down * width + right
-        here = np.flatnonzero(flat[: flat.size - step] != flat[step:])
+        here = np.flatnonzero(flat[: max(flat.size - step, 0)] != flat[step:])
         column = here % width + right
         here = here[(column >= 0) & (column < width) & (flat[here] > 0) & (flat[here + step] > 0)]
         one, other = flat[here], flat[here + step]
