@@ -111,7 +111,7 @@ def _reprojected(geometries: np.ndarray, crs: CRS, grid: Grid) -> np.ndarray:
     bent = shapely.segmentize(near, (high - low).min() / _STEPS_ALONG_AN_EDGE)
 
     def convert(points: np.ndarray) -> Any:
-        converted = np.column_stack(grids.reproject(*points.T, crs, grid.crs))
+        converted = np.column_stack(grids.reproject(points[:, 0], points[:, 1], crs, grid.crs))
         if np.isnan(converted).any():
             raise DataError(
                 "some of the shapes have no place in the scene's projection; clip them to the scene"

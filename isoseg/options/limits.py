@@ -5,4 +5,4 @@ MAX_WINDOW = 101
 MAX_BANDS = 2_000
 MAX_SIDE = 4_000_000
 MAX_PIXELS = 200_000_000_000
-MAX_BLOCK_BYTES = 2**31  # GDAL decodes a whole block, however little of it is read.
+MAX_BLOCK_BYTES = 2**30  # GDAL decodes a whole block, however little of it is read.

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from isoseg.bands import common_name_in
 
 # In order of preference, for a band that is there in several.
-IMAGERY = tuple(
-    [".tif", ".tiff", ".gtif", ".gtiff", ".jp2", ".j2k", ".img", ".vrt", ".bil", ".bip", ".bsq", ".dat", ".nc", ".nc4", ".h5", ".he5", ".hdf", ".gpkg", ".ntf", ".nitf", ".pix", ".rst", ".sdat", ".ers", ".asc", ".grd", ".hgt", ".kea"]
+IMAGERY = (
+    *(".tif", ".tiff", ".gtif", ".gtiff", ".jp2", ".j2k", ".img", ".vrt", ".bil", ".bip", ".bsq", ".dat"),
+    *(".nc", ".nc4", ".h5", ".he5", ".hdf", ".gpkg", ".ntf", ".pix", ".rst", ".sdat", ".ers", ".asc", ".hgt"),
 )
 PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
 

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from isoseg.errors import DataError
@@ -59,17 +60,13 @@ def find_scene(path: Path, name: str, member: str | None) -> tuple[Folder, Produ
     stacks = [product for product in products if len(product.assets) > 1]
     products = stacks or [product for product in products if product.metadata]
     if len(products) == 1:
-        products[0].assets = {
-            file: bands
-            for file, bands in products[0].assets.items()
-            if file in wanted or file not in folder.members
-        }
-        return folder, products[0]
+        unwanted = set(folder.members).difference(wanted)
+        assets = {file: bands for file, bands in products[0].assets.items() if file not in unwanted}
+        return folder, replace(products[0], assets=assets)
     if products:
-        labels = _some([product.label for product in products])
         raise DataError(
-            f"{name} holds {len(products)} scenes ({labels}); give the folder or metadata file of one, "
-            "or of several with `each`"
+            f"{name} holds {len(products)} scenes ({_some([product.label for product in products])}); "
+            "give the folder or metadata file of one, or of several with `each`"
         )
     if len(rasters) == 1:
         return folder, rasters[0]

@@ -48,7 +48,7 @@ def stac_product(folder: Folder, member: str) -> Product | None:
 
 def _product(folder: Folder, member: str, item: Json) -> Product:
     found: dict[str, tuple[float, list[Description]]] = {}
-    visual = {}
+    visual = found.copy()
     qualities = {}
     for key, asset in item["assets"].items():
         file = _locate(folder, member, asset["href"])

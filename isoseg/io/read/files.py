@@ -1,22 +1,22 @@
 """A raster that GDAL reads."""
 
 import math
+import os
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from rasterio.enums import ColorInterp, Interleaving, MaskFlags
+from rasterio.enums import ColorInterp, MaskFlags
 
 from isoseg.errors import DataError, FileError
-from isoseg.io.read.handles import GDAL_ERRORS, Handles, open_failure, read_failure, truncated
+from isoseg.io.read.checks import check_storage
+from isoseg.io.read.handles import GDAL_ERRORS, Handles, open_failure, read_failure
 from isoseg.io.read.names import gdal_name, is_path, local_file
 from isoseg.io.read.raster import RGB, Block, Channel, Raster, check_size
 from isoseg.io.redaction import redact
 from isoseg.io.scene import Grid
-from isoseg.options.limits import MAX_BLOCK_BYTES
 from isoseg.tiles import Window
 
 
@@ -54,37 +54,11 @@ class FileRaster(Raster):
         self.palette = _palette(dataset)
         # Only a local GeoTIFF reads with no regard to the settings, which are slow to apply.
         self._plain = self.driver == "GTiff" and is_path(self.path)
-        self._check_blocks(dataset)
-        self._check_length(dataset)
+        check_storage(self.name, dataset)
 
-    def _check_blocks(self, dataset: Any) -> None:
-        together = dataset.count if dataset.interleaving is Interleaving.pixel else 1
-        if math.prod(self.block_shape) * together * self.channels[0].dtype.itemsize > MAX_BLOCK_BYTES:
-            rows, cols = self.block_shape
-            raise DataError(
-                f"{self.name} is stored in blocks of {cols:,} x {rows:,} pixels, over the limit of "
-                f"{MAX_BLOCK_BYTES >> 20:,} MiB each; if that size is right, save it as a tiled GeoTIFF"
-            )
-
-    def _check_length(self, dataset: Any) -> None:
-        """ENVI and classic NetCDF files read as zeros past their end, with no error."""
-        file = self.driver in ("ENVI", "netCDF") and dataset.files[0]
-        if not file or not is_path(file):
-            return
-        needed = math.prod(dataset.shape) * sum(channel.dtype.itemsize for channel in self.channels)
-        if self.driver == "ENVI":
-            header = dataset.tags(ns="ENVI")
-            raw = header.get("file_compression", "0") == "0"
-            needed += int(header.get("header_offset", 0))
-        else:
-            with Path(file).open("rb") as start:
-                raw = start.read(3) == b"CDF"
-        if raw and (length := Path(file).stat().st_size) < needed:
-            raise truncated(self.name, f"{length:,} bytes where its pixels need {needed:,}")
-
-    def tags(self, domain: str | None = None) -> dict[str, str]:
+    def tags(self) -> dict[str, str]:
         with self._handles.environment():
-            return self._handles.get().tags(ns=domain)
+            return self._handles.get().tags()
 
     def with_nodata(self, nodata: float) -> Self:
         changed = super().with_nodata(nodata)
@@ -114,17 +88,22 @@ class FileRaster(Raster):
         return None if masks.all() else masks == 0
 
     def files(self) -> tuple[str, ...]:
-        with self._handles.environment():
-            listed = [self.path, *self._handles.get().files]
-        found = dict.fromkeys(filter(None, map(local_file, listed)))
-        for source in listed[2:]:
-            if source.lower().endswith(".vrt") and source != self.path:
-                with suppress(FileError):  # Reading will tell, if that source is needed at all.
-                    found.update(dict.fromkeys(FileRaster(source).files()))
-        return tuple(found)
+        listed = dict.fromkeys([self.path, *_listed_files(self._handles)])
+        pending = list(listed)[1:]
+        while pending:
+            if (source := pending.pop()).lower().endswith(".vrt") and is_path(source):
+                with suppress(*GDAL_ERRORS), closing(Handles(source)) as nested:  # Reading will tell.
+                    pending += [file for file in _listed_files(nested) if file not in listed]
+                listed |= dict.fromkeys(pending)
+        return tuple(dict.fromkeys(filter(None, map(local_file, listed))))
 
     def close(self) -> None:
         self._handles.close()
+
+
+def _listed_files(handles: Handles) -> list[str]:
+    with handles.environment():
+        return [os.path.normpath(file) if is_path(file) else file for file in handles.get().files]
 
 
 def _is_stored_mask(flags: set[MaskFlags]) -> bool:

@@ -27,7 +27,8 @@ def alpha_is_data(raster: Raster, index: int, within: Window) -> bool:
         if alpha.size >= _ENOUGH_PIXELS:
             break
     # Opaque is the greatest value seen, for 16-bit alpha may end at 255.
-    return np.count_nonzero((alpha > 0) & (alpha < alpha.max(initial=0))) > alpha.size / 2
+    between = (alpha > 0) & (alpha < alpha.max(initial=0))
+    return int(between.sum()) > alpha.size / 2
 
 
 def has_zero_corner(layers: Sequence[Layer], shape: Shape) -> bool:

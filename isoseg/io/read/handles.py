@@ -14,7 +14,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from isoseg.errors import FileError
 from isoseg.io.read.names import is_path, is_remote
-from isoseg.io.redaction import redact, redact_logs
+from isoseg.io.redaction import redact, redact_logs, remember_secret
 
 GDAL_ERRORS = (RasterioError, CPLE_BaseError)
 
@@ -47,6 +47,8 @@ class Handles:
     def __init__(self, path: str) -> None:
         self.path = path
         self._open: dict[tuple[int, int], Any] = {}
+        if is_remote(path):
+            remember_secret(path)
         settings = dict(_SETTINGS)
         if is_remote(path) and re.search(r"\.tiff?(\?|$)", path, re.IGNORECASE):
             # A cloud-optimised GeoTIFF has no side files, and looking for them takes many requests.

@@ -11,7 +11,7 @@ from isoseg.tiles import Window
 
 # The float32 minimum, as well as the roundings of it that software writes.
 _LOWEST = -3.39e38
-# GDAL's masks allow for a tag that has passed through text in the same way.
+# A tag that has been through text or another type is rounded; GDAL's masks allow this much too.
 _TOLERANCE = 4 * 2.0**-23
 
 
@@ -70,7 +70,9 @@ def _nodata_range(nodata: float | None, dtype: np.dtype) -> tuple[float, float] 
         largest = float(np.finfo(dtype).max)
         if abs(nodata) >= -_LOWEST:
             return (-largest, _LOWEST) if nodata < 0 else (-_LOWEST, largest)
-        return nodata - abs(nodata) * _TOLERANCE, nodata + abs(nodata) * _TOLERANCE
+        exact = nodata == int(nodata) and abs(nodata) < 2**53
+        slack = 0 if exact else abs(nodata) * _TOLERANCE
+        return nodata - slack, nodata + slack
     limits = np.iinfo(dtype)
     if nodata != int(nodata) or not limits.min <= nodata <= float(limits.max):
         return None

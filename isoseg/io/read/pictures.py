@@ -35,7 +35,7 @@ class Transparent(View):
     def read(self, window: Window, indexes: Sequence[int]) -> Block:
         values, hidden = self.source.read(window, [*(self._data[index] for index in indexes), *self._alpha])
         count = len(indexes)
-        opaque = (values[count:] > 0).all(axis=0, keepdims=True)
+        opaque = values[count:].min(axis=0, keepdims=True) > 0
         hidden = either(None if hidden is None else hidden[:count], None if opaque.all() else ~opaque)
         return Block(values[:count], hidden)
 
@@ -90,9 +90,9 @@ def exif_orientation(file: FileRaster) -> int:
     """1 for upright. Georeferencing describes the pixels as stored, so it overrules EXIF."""
     if is_georeferenced(file.grid):
         return 1
-    if file.driver in ("JPEG", "WEBP"):
-        tag = file.tags("EXIF" if file.driver == "WEBP" else None).get("EXIF_Orientation", "1").strip()
-    elif file.driver in ("GTiff", "PNG") and is_path(file.path):
+    if file.driver == "JPEG":
+        tag = file.tags().get("EXIF_Orientation", "1").strip()
+    elif file.driver in ("GTiff", "PNG", "WEBP") and is_path(file.path):
         tag = str(_orientation_unknown_to_gdal(file))
     else:
         return 1
@@ -100,9 +100,14 @@ def exif_orientation(file: FileRaster) -> int:
 
 
 def _orientation_unknown_to_gdal(file: FileRaster) -> object:
-    from PIL import Image, PngImagePlugin, TiffImagePlugin
+    from PIL import Image, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
 
-    reader = PngImagePlugin.PngImageFile if file.driver == "PNG" else TiffImagePlugin.TiffImageFile
+    # Image.open would refuse a large picture, though only its header is wanted.
+    reader = {
+        "GTiff": TiffImagePlugin.TiffImageFile,
+        "PNG": PngImagePlugin.PngImageFile,
+        "WEBP": WebPImagePlugin.WebPImageFile,
+    }[file.driver]
     try:
         with warnings.catch_warnings(action="ignore"), reader(file.path) as picture:
             # The PNG class's own method would decode the whole picture.

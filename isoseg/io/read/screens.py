@@ -36,8 +36,8 @@ class Screen(NamedTuple):
         return self.rule(self.layer.read(window))
 
 
-def coded(where: np.ndarray, code: int) -> np.ndarray:
-    return where.view(np.uint8) * np.uint8(code)
+def coded(where: np.ndarray | np.bool_, code: int) -> np.ndarray:
+    return np.asarray(where).view(np.uint8) * np.uint8(code)
 
 
 def mask_rule(mask: Reading) -> np.ndarray:
