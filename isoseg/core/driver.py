@@ -218,8 +218,9 @@ def _unless_options_are_to_blame(run: Run, samples: Samples, params: IsodataOpti
     count = len(run.partition)
     blamed = [name for name in LIMITS if getattr(params, name) is not None] if run.finished else ["max_iter"]
     if blamed and (count > _bounds(params)[1] or count < np.unique(samples.planes, axis=1).shape[1]):
+        names = " and ".join(f"`{name}`" for name in blamed)
         raise OptionError(
-            f"found no way to meet `classes` {params.classes} with {' and '.join(f'`{name}`' for name in blamed)}"
-            f" as given, which left {count}; change one of them"
+            f"found no way to meet `classes` {params.classes} with {names} as given,"
+            f" which left {count}; change one of them"
         )
     return run
