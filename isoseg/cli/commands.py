@@ -7,6 +7,7 @@ import click
 
 import isoseg
 from isoseg.cli.feedback import feedback
+from isoseg.cli.qgis import qgis
 from isoseg.cli.tables import print_tables
 from isoseg.options.base import Spec
 from isoseg.options.commands import COMMANDS, Command, as_flags, flag
@@ -123,3 +124,4 @@ def _build(name: str, command: Command) -> click.Command:
 
 for _name, _command in COMMANDS.items():
     cli.add_command(_build(_name, _command))
+cli.add_command(qgis)

@@ -1,0 +1,82 @@
+"""Results arrive in the project with the names and colours of their classes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable, ClassVar, NamedTuple  # noqa: UP035
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsPalettedRasterRenderer,
+    QgsProcessingContext,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsRasterLayer,
+    QgsRendererCategory,
+    QgsSymbol,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor
+
+# The fields in which the command writes a feature's class number.
+_CLASS_FIELDS = ("map_class", "cluster", "class")
+
+
+class LegendRow(NamedTuple):
+    value: int
+    name: str
+    color: str
+
+
+def legend_of(layer: QgsRasterLayer) -> list[LegendRow]:
+    renderer = layer.renderer()
+    if not isinstance(renderer, QgsPalettedRasterRenderer):
+        return []
+    return [LegendRow(int(item.value), item.label, item.color.name()) for item in renderer.classes()]
+
+
+def saved_legend(path: str) -> list[LegendRow]:
+    """What a raster shows when it is dragged in."""
+    return legend_of(QgsRasterLayer(path))
+
+
+def style_map(layer: QgsRasterLayer) -> None:
+    """Processing opens results without the style beside them."""
+    layer.reload()  # A layer that was open on an overwritten file is used again.
+    layer.loadNamedStyle(str(Path(layer.source()).with_suffix(".qml")))
+
+
+def style_features(layer: QgsVectorLayer, legend: list[LegendRow]) -> None:
+    """Colour points or polygons as the map that they come from."""
+    index = next((i for name in _CLASS_FIELDS if (i := layer.fields().indexOf(name)) >= 0), None)
+    if index is None or not legend:
+        return
+    present, categories = layer.uniqueValues(index), []
+    for row in (row for row in legend if row.value in present):
+        symbol = QgsSymbol.defaultSymbol(layer.geometryType())
+        symbol.setColor(QColor(row.color))
+        if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:
+            symbol.symbolLayer(0).setStrokeStyle(Qt.PenStyle.NoPen)  # Outlines would black out small patches.
+        categories.append(QgsRendererCategory(row.value, symbol, row.name))
+    layer.setRenderer(QgsCategorizedSymbolRenderer(layer.fields()[index].name(), categories))
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    # QGIS keeps only the C++ half of each.
+    waiting: ClassVar[list[_Styler]] = []
+
+    def __init__(self, style: Callable[[Any], None]) -> None:
+        super().__init__()
+        self._style = style
+        self.waiting.append(self)
+
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        self._style(layer)
+        layer.triggerRepaint()
+
+
+def on_loading(path: str, context: QgsProcessingContext, style: Callable[[Any], None]) -> None:
+    """Have `style` called with the layer, if QGIS is to load this output."""
+    if context.willLoadLayerOnCompletion(path):
+        context.layerToLoadOnCompletionDetails(path).setPostProcessor(_Styler(style))
