@@ -54,8 +54,10 @@ def _listed(source: Any) -> list[str | Scene]:
         return [item for part in source for item in _listed(part)]
     if isinstance(source, str | os.PathLike):
         name = os.fsdecode(source)
-        if not name:
-            raise OptionError("an input's name is empty; give a raster, a product folder or an archive")
+        if not name or "\0" in name:
+            raise OptionError(
+                f"an input cannot be called {name!r}; give a raster, a product folder or an archive"
+            )
         # Neither Python nor the shells of Windows expand wildcards.
         is_pattern = "*" in name and is_path(name) and not os.path.lexists(name)
         matches = sorted(glob.glob(name)) if is_pattern else []  # noqa: PTH207

@@ -73,8 +73,8 @@ def find_scene(path: Path, name: str, member: str | None) -> tuple[Folder, Produ
     if not rasters:
         raise DataError(f"{name} holds no raster or satellite product; give an image, or unpack it first")
     raise DataError(
-        f"{name} holds {len(rasters)} rasters that are not named as bands ({_some(rasters)}); choose one with "
-        "`subdataset`, or give the files themselves, as layers or with `each`"
+        f"{name} holds {len(rasters)} rasters that are not named as bands ({_some(rasters)}); "
+        "choose one with `subdataset`, or give the files themselves, as layers or with `each`"
     )
 
 

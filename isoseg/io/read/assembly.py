@@ -76,7 +76,7 @@ def assemble(
     if zero_fill or screens:
         log.warning(
             f"{name} has a corner that is 0 in every band, so such pixels are taken for fill; "
-            "turn `guess` off if they are data"
+            "if they are data, use `guess=False`"
         )
     screens += _quality_screens(source.quality, picks, grid)
     if options.mask:

@@ -11,6 +11,7 @@ from isoseg.errors import DataError
 from isoseg.io.read.handles import truncated
 from isoseg.io.read.names import is_path
 from isoseg.options.limits import MAX_BLOCK_BYTES
+from isoseg.tiles import Shape
 
 _VAST = 2**30
 """In pixels: from here on, finding by reading that a raster is empty takes too long."""
@@ -19,13 +20,8 @@ _VAST = 2**30
 def check_storage(name: str, dataset: Any) -> None:
     """`dataset` is rasterio's, with at least one band."""
     pixel_bytes = [np.dtype(dtype).itemsize for dtype in dataset.dtypes]
-    rows, cols = dataset.block_shapes[0]
-    decoded_together = sum(pixel_bytes) if dataset.interleaving is Interleaving.pixel else max(pixel_bytes)
-    if rows * cols * decoded_together > MAX_BLOCK_BYTES:
-        raise DataError(
-            f"{name} is stored in blocks of {cols:,} x {rows:,} pixels, over the limit of "
-            f"{MAX_BLOCK_BYTES >> 20:,} MiB each; if that size is right, save it as a tiled GeoTIFF"
-        )
+    together = sum(pixel_bytes) if dataset.interleaving is Interleaving.pixel else max(pixel_bytes)
+    check_block(name, dataset.block_shapes[0], together)
     if math.prod(dataset.shape) > _VAST and _stores_nothing(dataset):
         raise DataError(
             f"{name} claims {dataset.width:,} x {dataset.height:,} pixels but stores none, so it has no "
@@ -33,6 +29,14 @@ def check_storage(name: str, dataset: Any) -> None:
         )
     if dataset.driver in ("ENVI", "netCDF") and is_path(file := dataset.files[0]) and Path(file).is_file():
         _check_length(name, dataset, Path(file), math.prod(dataset.shape) * sum(pixel_bytes))
+
+
+def check_block(name: str, shape: Shape, pixel_bytes: int) -> None:
+    if math.prod(shape) * pixel_bytes > MAX_BLOCK_BYTES:
+        raise DataError(
+            f"{name} must be decoded {shape[1]:,} x {shape[0]:,} pixels at a time, over the limit of "
+            f"{MAX_BLOCK_BYTES >> 20:,} MiB; if that size is right, save it as a tiled GeoTIFF"
+        )
 
 
 def _stores_nothing(dataset: Any) -> bool:

@@ -37,6 +37,8 @@ class FileRaster(Raster):
                 f"the name or metadata of {self.name} is not UTF-8 text; rename or resave it"
             ) from None
 
+        self._handles.release_if_crowded()
+
     def _describe(self, dataset: Any) -> None:
         check_size(self.name, dataset.shape, dataset.count)
         if any("complex" in dtype for dtype in dataset.dtypes):
@@ -73,6 +75,8 @@ class FileRaster(Raster):
                 return Block(self._values(dataset, span, indexes), self._hidden(dataset, span, indexes))
         except GDAL_ERRORS as error:
             raise read_failure(self.name, self.path, error) from None
+        finally:
+            self._handles.release_if_crowded()
 
     def _values(self, dataset: Any, span: Any, indexes: Sequence[int]) -> np.ndarray:
         if len({self.channels[index].dtype for index in indexes}) > 1:
@@ -103,7 +107,9 @@ class FileRaster(Raster):
 
 def _listed_files(handles: Handles) -> list[str]:
     with handles.environment():
-        return [os.path.normpath(file) if is_path(file) else file for file in handles.get().files]
+        listed = handles.get().files
+    handles.release_if_crowded()
+    return [os.path.normpath(file) if is_path(file) else file for file in listed]
 
 
 def _is_stored_mask(flags: set[MaskFlags]) -> bool:
@@ -133,7 +139,7 @@ def _channels(dataset: Any, masks: list[set[MaskFlags]]) -> tuple[Channel, ...]:
     channels = []
     for dtype, description, colour, scale, offset, nodata, flags in zip(
         dataset.dtypes,
-        dataset.descriptions,
+        _descriptions(dataset),
         colours,
         dataset.scales,
         dataset.offsets,
@@ -151,6 +157,13 @@ def _channels(dataset: Any, masks: list[set[MaskFlags]]) -> tuple[Channel, ...]:
             channel = replace(channel, name=None if by_default else colour, common_name=colour)
         channels.append(channel.named(description))
     return tuple(channels)
+
+
+def _descriptions(dataset: Any) -> Sequence[str | None]:
+    try:
+        return dataset.descriptions
+    except UnicodeDecodeError:  # As in an ENVI header from Windows; the pixels are no worse for it.
+        return [None] * dataset.count
 
 
 def _palette(dataset: Any) -> np.ndarray | None:

@@ -33,6 +33,8 @@ def alpha_is_data(raster: Raster, index: int, within: Window) -> bool:
 
 def has_zero_corner(layers: Sequence[Layer], shape: Shape) -> bool:
     """Whether a corner pixel is 0 in every band, and not known to be missing."""
+    if any(layer.raster.channels[index].nodata == 0 for layer in layers for index in layer.indexes):
+        return False
     for row in sorted({0, shape[0] - 1}):
         for col in sorted({0, shape[1] - 1}):
             readings = (layer.read(Window(row, col, row + 1, col + 1)) for layer in layers)

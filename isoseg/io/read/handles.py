@@ -7,6 +7,7 @@ import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import rasterio
 from rasterio._err import CPLE_BaseError
@@ -33,6 +34,9 @@ _SETTINGS = {
     "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
 }
 _WARNINGS_LOCK = threading.Lock()
+# Hundreds of layers, each open in every thread, would pass the system's limit on open files.
+_MOST_OPEN = max(64, os.sysconf("SC_OPEN_MAX") // 2) if hasattr(os, "sysconf") else 256
+_all_open: WeakSet[Any] = WeakSet()
 
 redact_logs(*(f"rasterio{module}" for module in ("", ".env", "._env", "._err", "._base", "._io")))
 
@@ -60,12 +64,18 @@ class Handles:
         return rasterio.Env(**self._settings)
 
     def get(self) -> Any:
-        owner = os.getpid(), threading.get_ident()
+        owner = _owner()
         if owner not in self._open:
             with self.environment(), _WARNINGS_LOCK, warnings.catch_warnings():
                 warnings.simplefilter("ignore", NotGeoreferencedWarning)
                 self._open[owner] = rasterio.open(self.path)
+            _all_open.add(self._open[owner])
         return self._open[owner]
+
+    def release_if_crowded(self) -> None:
+        """Close this thread's handle, if too many files are open."""
+        if len(_all_open) > _MOST_OPEN and (dataset := self._open.pop(_owner(), None)) is not None:
+            dataset.close()
 
     def close(self) -> None:
         while self._open:
@@ -73,6 +83,10 @@ class Handles:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Handles, (self.path,)
+
+
+def _owner() -> tuple[int, int]:
+    return os.getpid(), threading.get_ident()
 
 
 def open_failure(name: str, path: str, error: Exception) -> FileError:
@@ -99,8 +113,10 @@ def read_failure(name: str, path: str, error: BaseException) -> FileError:
     detail = redact(" ".join(str(error).split())).rstrip(".")
     if is_remote(path) or is_remote(detail) or "HTTP" in detail:
         return FileError(f"cannot fetch {name} ({detail}); check the address, its expiry and the connection")
-    if re.search("No such file|does not exist|Permission denied|Too many open files", detail):
-        return FileError(f"cannot read {name} ({detail}); check that every file it needs is in place")
+    if re.search(
+        "No such file|not recognized as|does not exist|Permission denied|Too many open files", detail
+    ):
+        return FileError(f"cannot read {name} ({detail}); check the files that it refers to")
     return truncated(name, detail)
 
 

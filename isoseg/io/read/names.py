@@ -8,6 +8,7 @@ _WEB = re.compile(r"(https?|ftp)://", re.IGNORECASE)
 _REMOTE = re.compile(r"\b(https?|ftp|s3|gs|az|oss)://|/vsi(curl|s3|gs|az|adls|oss|swift|hdfs|webhdfs)", re.I)
 # Two letters at least, for C:\scene.tif is a path.
 _GDAL_SYNTAX = re.compile(r"/vsi|[a-z][\w+]+:", re.IGNORECASE)
+_ENVI_SUFFIXES = ("", ".dat", ".img", ".bsq", ".bil", ".bip", ".raw", ".bin")
 
 
 def is_remote(name: str) -> bool:
@@ -22,7 +23,10 @@ def is_path(name: str) -> bool:
 def gdal_name(name: str) -> str:
     """A name that GDAL opens from any working directory."""
     if is_path(name):
-        path = Path(name).expanduser().absolute()
+        path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (pathlib raises on ~nobody)
+        if path.suffix.lower() == ".hdr":  # ENVI's users know a raster by its header.
+            beside = (Path(f"{path.with_suffix('')}{suffix}") for suffix in _ENVI_SUFFIXES)
+            path = next(filter(Path.is_file, beside), path)
         return f"/vsigzip/{path}" if path.suffix.lower() == ".gz" and path.is_file() else str(path)
     return f"/vsicurl/{name}" if _WEB.match(name) else name
 

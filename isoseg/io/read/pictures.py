@@ -1,6 +1,7 @@
 """What pictures need: palettes, transparency, EXIF orientation, and formats that GDAL lacks."""
 
 import struct
+import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 
 from isoseg.errors import DataError
 from isoseg.io.grids import is_georeferenced
+from isoseg.io.read.checks import check_block
 from isoseg.io.read.files import FileRaster
 from isoseg.io.read.handles import truncated
 from isoseg.io.read.memory import ArrayRaster
@@ -19,8 +21,9 @@ from isoseg.tiles import Window
 
 _BYTE = np.dtype(np.uint8)
 _COLOURS = tuple(Channel(_BYTE).named(colour) for colour in RGB)
+_DECODING = threading.Lock()
 _ORIENTATION_TAG = 274
-_PILLOW_FORMATS = ("AVIF", "BMP", "DIB", "ICO", "PCX", "PPM", "PSD", "QOI", "TGA", "WEBP")
+_PILLOW_FORMATS = ("AVIF", "BMP", "DIB", "GIF", "ICO", "PCX", "PPM", "PSD", "QOI", "TGA", "WEBP")
 
 
 class Transparent(View):
@@ -57,33 +60,45 @@ class Paletted(View):
 
 
 class Upright(View):
-    """A photograph turned as its EXIF orientation, 2 to 8, says."""
+    """A photograph turned as its EXIF orientation, 2 to 8, says.
+
+    It is decoded whole and kept until closed, for a JPEG cannot be read sideways or from the bottom.
+    """
 
     def __init__(self, source: Raster, orientation: int) -> None:
         super().__init__(source)
-        # What is done to the stored picture: first the flips, then the transposition.
-        self._row_step = -1 if orientation in (3, 4, 6, 7) else 1
-        self._col_step = -1 if orientation in (2, 3, 7, 8) else 1
-        self._transposed = orientation >= 5
-        if self._transposed:
+        pixel_bytes = sum(channel.dtype.itemsize for channel in source.channels)
+        check_block(source.name, source.grid.shape, pixel_bytes)
+        self._orientation = orientation
+        self._whole: Block | None = None
+        self.block_shape = 1, 1
+        if orientation >= 5:
             self.grid = replace(source.grid, shape=source.grid.shape[::-1])
-            self.block_shape = source.block_shape[::-1]
 
     def read(self, window: Window, indexes: Sequence[int]) -> Block:
-        top, left, bottom, right = window
-        if self._transposed:
-            top, left, bottom, right = left, top, right, bottom
-        rows, cols = self.source.grid.shape
-        if self._row_step < 0:
-            top, bottom = rows - bottom, rows - top
-        if self._col_step < 0:
-            left, right = cols - right, cols - left
-        values, hidden = self.source.read(Window(top, left, bottom, right), indexes)
-        return Block(self._turned(values), None if hidden is None else self._turned(hidden))
+        with _DECODING:
+            if self._whole is None:
+                self._whole = self.source.read(
+                    Window.whole(self.source.grid.shape), range(len(self.channels))
+                )
+            values, hidden = self._whole
+        if hidden is not None:
+            hidden = self._part(np.broadcast_to(hidden, values.shape), window, indexes)
+        return Block(self._part(values, window, indexes), hidden)
 
-    def _turned(self, stored: np.ndarray) -> np.ndarray:
-        flipped = stored[:, :: self._row_step, :: self._col_step]
-        return np.ascontiguousarray(flipped.swapaxes(1, 2) if self._transposed else flipped)
+    def _part(self, stored: np.ndarray, window: Window, indexes: Sequence[int]) -> np.ndarray:
+        row_step = -1 if self._orientation in (3, 4, 6, 7) else 1
+        col_step = -1 if self._orientation in (2, 3, 7, 8) else 1
+        flipped = stored[:, ::row_step, ::col_step]
+        upright = flipped.swapaxes(1, 2) if self._orientation >= 5 else flipped
+        return np.ascontiguousarray(upright[list(indexes), *window.slices])
+
+    def close(self) -> None:
+        self._whole = None
+        super().close()
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_whole": None}
 
 
 def exif_orientation(file: FileRaster) -> int:
@@ -92,7 +107,7 @@ def exif_orientation(file: FileRaster) -> int:
         return 1
     if file.driver == "JPEG":
         tag = file.tags().get("EXIF_Orientation", "1").strip()
-    elif file.driver in ("GTiff", "PNG", "WEBP") and is_path(file.path):
+    elif file.driver in ("GTiff", "PNG") and len(file.channels) <= 4 and is_path(file.path):
         tag = str(_orientation_unknown_to_gdal(file))
     else:
         return 1
@@ -100,20 +115,22 @@ def exif_orientation(file: FileRaster) -> int:
 
 
 def _orientation_unknown_to_gdal(file: FileRaster) -> object:
-    from PIL import Image, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
+    from PIL import Image, PngImagePlugin, TiffImagePlugin
 
     # Image.open would refuse a large picture, though only its header is wanted.
-    reader = {
-        "GTiff": TiffImagePlugin.TiffImageFile,
-        "PNG": PngImagePlugin.PngImageFile,
-        "WEBP": WebPImagePlugin.WebPImageFile,
-    }[file.driver]
+    reader = PngImagePlugin.PngImageFile if file.driver == "PNG" else TiffImagePlugin.TiffImageFile
     try:
         with warnings.catch_warnings(action="ignore"), reader(file.path) as picture:
             # The PNG class's own method would decode the whole picture.
             return Image.Image.getexif(picture).get(_ORIENTATION_TAG)
     except (OSError, SyntaxError, ValueError, struct.error):  # Not a photograph, or no sound EXIF.
         return None
+
+
+def is_for_pillow(file: FileRaster) -> bool:
+    """GDAL takes the frames of a GIF for bands, and knows neither WebP's animation nor its EXIF."""
+    misread = file.driver == "WEBP" or (file.driver == "GIF" and len(file.channels) > 1)
+    return misread and is_path(file.path) and not is_georeferenced(file.grid)
 
 
 class PillowRaster(ArrayRaster):

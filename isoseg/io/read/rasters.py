@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from isoseg.errors import DataError
@@ -11,7 +12,14 @@ from isoseg.io.read.area import find_area
 from isoseg.io.read.files import FileRaster
 from isoseg.io.read.handles import UnknownFormatError
 from isoseg.io.read.names import gdal_name, is_path
-from isoseg.io.read.pictures import Paletted, PillowRaster, Transparent, Upright, exif_orientation
+from isoseg.io.read.pictures import (
+    Paletted,
+    PillowRaster,
+    Transparent,
+    Upright,
+    exif_orientation,
+    is_for_pillow,
+)
 from isoseg.io.read.raster import Raster
 from isoseg.options.inputs import InputOptions
 from isoseg.tiles import Window
@@ -36,6 +44,9 @@ def open_stored(source: str, name: str | None = None, subdataset: str | None = N
             return [PillowRaster(path, name or source)]
         except LookupError:
             raise unknown from None
+    if is_for_pillow(file):
+        file.close()
+        return [PillowRaster(file.path, file.name)]
     if file.channels and not (subdataset and file.subdatasets):
         return [file]
     file.close()
@@ -48,26 +59,27 @@ def as_imagery(stored: Raster, options: InputOptions) -> Raster:
     if options.crs:
         raster = raster.with_crs(grids.parse_crs(options.crs, "crs"))
     if options.guess and grids.is_georeferenced(raster.grid):
-        raster = with_false_alpha_as_data(raster, options)
+        raster = _with_false_alpha_as_data(raster, options)
     raster = _transparent(raster)
     if isinstance(stored, FileRaster) and stored.palette is not None:
         raster = Paletted(raster, stored.palette)
     return _upright(raster, stored)
 
 
-def with_false_alpha_as_data(raster: Raster, options: InputOptions) -> Raster:
+def _with_false_alpha_as_data(raster: Raster, options: InputOptions) -> Raster:
     suspects = [index for index, channel in enumerate(raster.channels) if channel.alpha]
     if not suspects:
         return raster
-    within = find_area(options.aoi, raster.grid, raster.name).window if options.aoi else None
-    data = [
-        i for i in suspects if guesses.alpha_is_data(raster, i, within or Window.whole(raster.grid.shape))
-    ]
+    within = Window.whole(raster.grid.shape)
+    if options.aoi:
+        with suppress(DataError):  # A box may be in the coordinates of another layer.
+            within = find_area(options.aoi, raster.grid, raster.name).window
+    data = [i for i in suspects if guesses.alpha_is_data(raster, i, within)]
     if not data:
         return raster
     log.warning(
         f"band {data[0] + 1} of {raster.name} is tagged as alpha but looks like data, such as near infrared, "
-        "and is used as data; turn `guess` off if it is transparency"
+        "and is used as data; if it is transparency, use `guess=False`"
     )
     # Whatever tagged that band as alpha tagged the others as red, green and blue just as blindly.
     return raster.with_channels(

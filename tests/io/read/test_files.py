@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 import rasterio
 from imagery import labels_of, noise, read_all, scene_of, write
@@ -12,6 +13,7 @@ from numpy.testing import assert_array_equal
 from scipy.io import netcdf_file
 
 from isoseg.errors import DataError, FileError, OptionError
+from isoseg.io.read import handles
 from isoseg.tiles import Window, tiles_over
 
 FORMATS = {
@@ -203,6 +205,22 @@ def test_awkward_relative_names_survive_pickling_and_a_change_of_folder(tmp_path
     saved = pickle.dumps(scene_of(name))
     monkeypatch.chdir(tmp_path.parent)
     assert_array_equal(read_all(pickle.loads(saved)).values, noise())
+
+
+def test_an_envi_raster_opens_by_its_header_even_in_latin_1(tmp_path):
+    with rasterio.Env(GDAL_PAM_ENABLED=False):
+        write(tmp_path / "a.bsq", noise(2), driver="ENVI", attributes={"descriptions": ("0.6 um", "0.8 um")})
+    header = tmp_path / "a.hdr"
+    header.write_bytes(header.read_bytes().replace(b" um", b" \xb5m"))
+    assert_array_equal(read_all(scene_of(header)).values, noise(2))
+
+
+def test_many_layers_do_not_use_up_the_open_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(handles, "_MOST_OPEN", 5)
+    scene = scene_of([write(tmp_path / f"{seed}.tif", noise(1, seed=seed)) for seed in range(20)])
+    assert_array_equal(read_all(scene).values, [noise(1, seed=seed)[0] for seed in range(20)])
+    assert len(scene.files) == 20
+    assert sum(file.path in scene.files for file in psutil.Process().open_files()) <= 5
 
 
 def test_a_gzipped_file_reads_and_leaves_nothing_beside_it(tmp_path):

@@ -91,6 +91,13 @@ def test_other_modes_and_formats_open(tmp_path, kind, mode):
     assert scene.files == (str(tmp_path / f"a.{kind}"),)
 
 
+@pytest.mark.parametrize("kind", ["gif", "webp", "tif"])
+def test_of_several_frames_the_first_is_read(tmp_path, kind):
+    first = picture().quantize(16).convert("RGB")
+    first.save(tmp_path / f"a.{kind}", save_all=True, append_images=[first.rotate(180)], lossless=True)
+    assert_array_equal(read_all(scene_of(tmp_path / f"a.{kind}")).values, planes(first))
+
+
 def test_an_rgba_array_gives_what_its_png_does(tmp_path):
     rgba = noise(4)
     rgba[3, collar()] = 0
