@@ -1,5 +1,6 @@
 """Arrays as scenes, under the same rules as files."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +19,10 @@ from isoseg.io.read.rasters import as_imagery
 from isoseg.io.scene import Exclusion, Grid, Pixels
 from isoseg.options.inputs import InputOptions
 from isoseg.tiles import Shape, Window
+
+log = logging.getLogger(__name__)
+
+_OPAQUE = (1, 255, 65535)
 
 
 class ArrayScene:
@@ -109,5 +114,9 @@ def _readable(dtype: np.dtype) -> np.dtype:
 def _looks_like_rgba(raster: Raster) -> bool:
     if len(raster.channels) != 4:
         return False
-    whole = Window.whole(raster.grid.shape)
-    return raster.channels[3].dtype == np.uint8 or not guesses.alpha_is_data(raster, 3, whole)
+    alpha = guesses.sample_alpha(raster, 3, Window.whole(raster.grid.shape))
+    if raster.channels[3].dtype != np.uint8:
+        return not guesses.is_data(alpha) and alpha.max(initial=0) in _OPAQUE
+    if guesses.is_data(alpha):
+        log.warning(f"the last band of {raster.name} is taken for alpha; if it is data, convert it to float")
+    return True

@@ -73,7 +73,7 @@ class InputOptions(Options):
         short="-b",
         everyday=True,
     )
-    aoi: str | Box | None = option(  # noqa: RUF009
+    aoi: str | Box | None = option(
         None,
         AREA,
         "Crop and mask to an area: a GeoPackage, shapefile or GeoJSON of polygons, or a box as "

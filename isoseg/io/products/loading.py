@@ -117,9 +117,8 @@ def _load_band(folder: Folder, product: Product, member: str, options: InputOpti
 
 def _described(channel: Channel, description: Description) -> Channel:
     channel = replace(channel, name=description.name, common_name=description.common_name, alpha=False)
-    if channel.dtype.kind == "f":  # Converted since delivery, so the metadata no longer applies.
-        return channel
-    if description.scale is not None:
+    # Products come as integers, so floats have been converted since, and their scale with them.
+    if description.scale is not None and channel.dtype.kind != "f":
         channel = replace(channel, scale=description.scale, offset=description.offset)
     return channel if channel.nodata is not None else replace(channel, nodata=description.nodata)
 

@@ -44,4 +44,5 @@ def sensor_of(bands: Collection[str], *names: str) -> Sensor:
                 return sensor
     # Sentinel-2 pads its numbers, and Landsat does not.
     padded = set(bands) <= {f"B{number:02}" for number in range(1, 13)}
-    return MSI if "B8A" in bands or (padded and {"B08", "B12"} & set(bands)) else {}
+    telling = {"B08", "B12"} & set(bands) or set(bands) == {"B02", "B03", "B04"}
+    return MSI if "B8A" in bands or (padded and telling) else {}

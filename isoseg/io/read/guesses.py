@@ -15,8 +15,15 @@ _ENOUGH_PIXELS = 1000
 _VALUES_A_SCAN = 2**21
 
 
-def alpha_is_data(raster: Raster, index: int, within: Window) -> bool:
-    """Whether over half of an "alpha" channel lies between clear and opaque, blank pixels aside."""
+def is_data(alpha: np.ndarray) -> bool:
+    """Whether over half of these "alpha" values are neither clear nor opaque."""
+    # Opaque is the greatest value seen, for 16-bit alpha may end at 255.
+    between = (alpha != 0) & (alpha < alpha.max(initial=0))
+    return int(between.sum()) > alpha.size / 2
+
+
+def sample_alpha(raster: Raster, index: int, within: Window) -> np.ndarray:
+    """(n,) values of a channel from all over a window, where the pixel is not blank."""
     layer = Layer(raster, [index, *(other for other in range(len(raster.channels)) if other != index)][:4])
     alpha = np.empty(0)
     for count in (3, 12):  # The second round is for a frame that is mostly empty.
@@ -26,9 +33,7 @@ def alpha_is_data(raster: Raster, index: int, within: Window) -> bool:
             alpha = np.append(alpha, np.nan_to_num(values[0][filled.any(axis=0)]))
         if alpha.size >= _ENOUGH_PIXELS:
             break
-    # Opaque is the greatest value seen, for 16-bit alpha may end at 255.
-    between = (alpha > 0) & (alpha < alpha.max(initial=0))
-    return int(between.sum()) > alpha.size / 2
+    return alpha
 
 
 def has_zero_corner(layers: Sequence[Layer], shape: Shape) -> bool:

@@ -74,7 +74,7 @@ def _with_false_alpha_as_data(raster: Raster, options: InputOptions) -> Raster:
     if options.aoi:
         with suppress(DataError):  # A box may be in the coordinates of another layer.
             within = find_area(options.aoi, raster.grid, raster.name).window
-    data = [i for i in suspects if guesses.alpha_is_data(raster, i, within)]
+    data = [i for i in suspects if guesses.is_data(guesses.sample_alpha(raster, i, within))]
     if not data:
         return raster
     log.warning(

@@ -161,6 +161,8 @@ def test_a_vast_raster_that_stores_nothing_is_refused_without_reading_it(tmp_pat
     for name in "a.tif", "a.vrt":
         with pytest.raises(DataError, match="stores none"):
             scene_of(tmp_path / name)
+    write(tmp_path / "part.tif", noise(1))
+    assert scene_of(vrt(tmp_path / "mosaic.vrt", "part.tif", size=(200_000, 200_000)))
 
 
 def test_subdatasets_are_listed_and_chosen_by_name(tmp_path):

@@ -108,8 +108,12 @@ def test_an_rgba_array_gives_what_its_png_does(tmp_path):
         assert_array_equal(read_all(scene).valid, ~collar())
 
 
-def test_a_fourth_band_of_reflectance_is_data():
-    assert len(ArrayScene(noise(4, dtype="uint16")).bands) == 4
+def test_a_fourth_band_that_is_not_bytes_is_alpha_only_if_it_looks_so():
+    rgba = noise(4) / 255
+    rgba[3] = ~collar()
+    assert len(ArrayScene(rgba).bands) == 3
+    for data in noise(4, dtype="uint16"), noise(4) - 150.0, np.where(noise(4) > 50, 200, 10):
+        assert len(ArrayScene(data).bands) == 4
 
 
 @pytest.mark.parametrize("dtype", [">u2", "float16", "int64", "longdouble"])
