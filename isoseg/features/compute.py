@@ -10,7 +10,8 @@ from isoseg.features.denoise import Denoiser
 from isoseg.features.deviation import brightness, window_std
 from isoseg.features.gaps import filled
 from isoseg.features.patch import Patch
-from isoseg.features.pixelwise import LIMIT, Pixelwise
+from isoseg.features.pixelwise import Pixelwise
+from isoseg.features.steps import LIMIT
 from isoseg.tiles import Window
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def _write_textures(
     for texture in recipe.textures:
         source = brightness(values, bands, texture.terms)
         for size, scale in zip(texture.sizes, texture.scales, strict=True):
-            deviation = window_std(source, valid, size, halo=recipe.halo)
-            deviation -= scale.centre
-            deviation *= scale.gain
-            np.clip(deviation, -LIMIT, LIMIT, out=next(planes))
+            plane = window_std(source, valid, size, next(planes))
+            plane -= scale.centre
+            plane *= scale.gain
+            plane.clip(-LIMIT, LIMIT, out=plane)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from isoseg.features.lanes import if_less, loader, multiply_add, store
 from isoseg.features.arrays import aligned
+from isoseg.features.lanes import AVX512, if_less, like, loader, multiply_add, store
 from isoseg.features.steps import Denoise
 from isoseg.jit import kernel
 
-_WIDTH = 16
+_WIDTH = 16 if AVX512 else 8
 _load = loader(_WIDTH)
 _FAR = 1e19  # An invalid pixel's first feature: beyond the radius of every valid one.
 
@@ -105,7 +105,7 @@ def _smooth_row(
     """One round for one row. `above`, `middle`, `below` and `result` are offsets of rows in `rings`."""
     features, length = rings.shape[1:]
     for x in range(0, cols, _WIDTH):
-        nw = n = ne = w = e = sw = s = se = _load(rings, middle + x) * 0
+        nw = n = ne = w = e = sw = s = se = like(_load(rings, middle + x), 0)
         for at in range(x, features * length, length):
             own = _load(rings, middle + at)
             nw = _plus_square(nw, own - _load(rings, above + at - stride))

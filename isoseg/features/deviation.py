@@ -8,21 +8,22 @@ from numpy.typing import ArrayLike
 
 from isoseg.bands import BandSet
 from isoseg.errors import DataError, OptionError
-from isoseg.features.lanes import if_less, loader, multiply_add, sqrt, store
 from isoseg.features.arrays import aligned, for_kernels
+from isoseg.features.lanes import AVX512, if_less, like, loader, multiply_add, sqrt, store
 from isoseg.features.steps import Term
 from isoseg.jit import kernel
 
-_WIDTH = 32
+_WIDTH = 64 if AVX512 else 16
 _load = loader(_WIDTH)
+_BATCH = 6  # Rows summed together, so that each value is fetched once for all of them.
 
 
 def local_std(band: ArrayLike, size: int = 3, mask: ArrayLike | None = None) -> np.ndarray:
-    """The standard deviation in the `size` x `size` window around each pixel of `band` (h, w), as float64.
+    """The standard deviation in the `size` x `size` window around each pixel of `band` (h, w).
 
     As in MATLAB's `stdfilt`, it divides by n - 1 and mirrors the band at its edge. Pixels that are not
     finite, are masked, or where `mask` is False, count for nothing and come out as NaN. A window with
-    one usable pixel gives 0.
+    one usable pixel gives 0. The result is float64, or float32 for a float32 band.
     """
     values = np.asarray(band)
     if values.ndim != 2 or values.dtype.kind not in "buif":
@@ -31,39 +32,37 @@ def local_std(band: ArrayLike, size: int = 3, mask: ArrayLike | None = None) -> 
         raise OptionError(f"`size` must be a positive odd number, not {size!r}")
     if mask is not None and np.shape(mask) != values.shape:
         raise DataError(f"`mask` must have the band's shape {values.shape}, not {np.shape(mask)}")
-    valid = np.isfinite(values)
+    valid = np.isfinite(values) if values.dtype.kind == "f" else np.ones(values.shape, bool)
     if mask is not None:
         valid &= np.asarray(mask, bool)
-    if np.ma.is_masked(band):
+    if isinstance(band, np.ma.MaskedArray):
         valid &= ~np.ma.getmaskarray(band)
+    out = np.empty(values.shape, np.float32 if values.dtype == np.float32 else np.float64)
     if not valid.any():
-        return np.full(values.shape, np.nan)
+        return np.full_like(out, np.nan)
 
     # Sums of squares lose precision far from zero, so measure from a typical value.
     stride = values.size // 1000 | 1
-    typical = np.sort(np.append(values.flat[::stride][valid.flat[::stride]], values.flat[valid.argmax()]))
-    return window_std(values, valid, int(size), origin=float(typical[len(typical) // 2]), blank=np.nan)
+    some = np.sort(np.append(values.flat[::stride][valid.flat[::stride]], values.flat[valid.argmax()]))
+    return window_std(values, valid, int(size), out, origin=float(some[len(some) // 2]), blank=math.nan)
 
 
 def window_std(
-    values: np.ndarray,
-    valid: np.ndarray,
-    size: int,
-    *,
-    halo: int = 0,
-    origin: float = 0.0,
-    blank: float = 0.0,
+    values: np.ndarray, valid: np.ndarray, size: int, out: np.ndarray, origin: float = 0.0, blank: float = 0.0
 ) -> np.ndarray:
-    """The local deviation of `values` (rows, cols), less `halo` on each side; `blank` where not `valid`.
+    """Write the local deviation of the middle of `values` to `out`, with `blank` where not `valid`.
 
     Every window is summed afresh and in the same order, so its place in the array does not matter.
     """
     rows, cols = (
-        np.pad(np.arange(n), size // 2, "symmetric")[halo : n - halo + size - 1] for n in values.shape
+        np.pad(np.arange(whole), size // 2, "symmetric")[(whole - part) // 2 :][: part + size - 1]
+        for whole, part in zip(values.shape, out.shape, strict=True)
     )
-    out = np.empty((len(rows) - size + 1, len(cols) - size + 1))
     length = (len(cols) // _WIDTH + 2) * _WIDTH + 8
-    ring, sums = aligned((size, length), np.float64), aligned((6, length), np.float64)
+    ring, sums = (
+        aligned((size + _BATCH - 1, length), np.float64),
+        aligned((3 * _BATCH + 1, length), np.float64),
+    )
     _window_std(for_kernels(values), for_kernels(valid), rows, cols, origin, blank, ring, sums, out)
     return out
 
@@ -82,7 +81,8 @@ def brightness(values: np.ndarray, bands: BandSet, terms: tuple[Term, ...]) -> n
 def _add_term(values: np.ndarray, numbers: np.ndarray, total: np.ndarray) -> None:
     scale, offset, low, high, centre, gain = numbers
     for x in range(len(total)):
-        total[x] += (min(max(values[x] * scale + offset, low), high) - centre) * gain
+        value = values[x] * scale + offset
+        total[x] += (value - centre) * gain if (low <= value) & (value <= high) else 0.0
 
 
 @kernel
@@ -98,27 +98,53 @@ def _window_std(
     out: np.ndarray,
 ) -> None:
     """`rows` and `cols` index the padded array. Its latest rows wait in `ring`, with NaN where not valid."""
-    size, width = len(ring), out.shape[1]
-    edge, last_gap = size // 2, -size
-    for y in range(len(rows)):
-        source, usable, target = values[rows[y]], valid[rows[y]], ring[y % size]
-        inner, inner_usable, inner_target = source[cols[edge] :], usable[cols[edge] :], target[edge:]
-        gaps = False
-        for x in range(width):
-            value = inner[x] - origin
-            inner_target[x] = value if inner_usable[x] else math.nan
-            gaps |= not inner_usable[x]
-        for margin in range(2 * edge):
-            x = margin if margin < edge else margin + width
-            target[x] = source[cols[x]] - origin if usable[cols[x]] else math.nan
-            gaps |= not usable[cols[x]]
-        last_gap = y if gaps else last_gap
-        if y >= size - 1:
-            _deviations(ring, (y + 1) % size, width, y - last_gap < size, sums)
-            centres, deviations, result = ring[(y - edge) % size, edge:], sums[0], out[y - size + 1]
+    size, (height, width) = len(ring) - _BATCH + 1, out.shape
+    edge, last_gap = size // 2, -1
+    for top in range(0, height, _BATCH):
+        batch = min(_BATCH, height - top)
+        for y in range(top + size - 1 if top else 0, top + batch + size - 1):
+            source, usable, target = values[rows[y]], valid[rows[y]], ring[y % len(ring)]
+            inner, inner_usable, inner_target = source[cols[edge] :], usable[cols[edge] :], target[edge:]
+            whole = np.uint8(1)
+            for x in range(width):
+                value = inner[x] - origin
+                inner_target[x] = value if inner_usable[x] else math.nan
+                whole = np.uint8(whole & inner_usable[x])
+            for margin in range(2 * edge):
+                x = margin if margin < edge else margin + width
+                target[x] = source[cols[x]] - origin if usable[cols[x]] else math.nan
+                whole = np.uint8(whole & usable[cols[x]])
+            last_gap = last_gap if whole else y
+        _sum_down(ring, top % len(ring), size, width, last_gap >= top, sums)
+        for row in range(batch):
+            _finish_row(sums, 3 * row, size, width, last_gap >= top)
+            centres, deviations, result = (
+                ring[(top + row + edge) % len(ring), edge:],
+                sums[-1],
+                out[top + row],
+            )
             for x in range(width):
                 value = deviations[x]
                 result[x] = blank if math.isnan(centres[x]) else value
+
+
+@kernel
+def _sum_down(ring: np.ndarray, oldest: int, size: int, width: int, gaps: bool, sums: np.ndarray) -> None:
+    """For each row of a batch, fill three rows of `sums` with its columns' totals, squares and counts."""
+    depth, length = ring.shape
+    for x in range(0, width + size - 1, _WIDTH):
+        for row in range(_BATCH):
+            total = squares = count = like(_load(ring, x), 0)
+            for slot in range(oldest + row, oldest + row + size):
+                value = _load(ring, (slot if slot < depth else slot - depth) * length + x)
+                if gaps:
+                    count = count + if_less(value, math.inf, 1, 0)
+                    value = if_less(value, math.inf, value, 0)
+                total, squares = total + value, multiply_add(value, value, squares)
+            store(sums, 3 * row * length + x, total)
+            store(sums, (3 * row + 1) * length + x, squares)
+            if gaps:
+                store(sums, (3 * row + 2) * length + x, count)
 
 
 @kernel
@@ -130,34 +156,27 @@ def _along(sums: np.ndarray, at: int, count: int, step: int) -> Any:
 
 
 @kernel
-def _deviations(ring: np.ndarray, oldest: int, width: int, gaps: bool, sums: np.ndarray) -> None:
-    """Leave one row's deviations in `sums[0]`. Rows 0 to 2 hold totals, squares and counts; 3 to 5, groups."""
-    size, length = ring.shape
-    for x in range(0, width + size - 1, _WIDTH):
-        total = squares = count = if_less(_load(ring, x), 0, 0, 0)
-        for row in range(oldest, oldest + size):
-            value = _load(ring, (row if row < size else row - size) * length + x)
-            if gaps:
-                count = count + if_less(value, math.inf, 1, 0)
-                value = if_less(value, math.inf, value, 0)
-            total, squares = total + value, multiply_add(value, value, squares)
-        store(sums, x, total)
-        store(sums, length + x, squares)
-        store(sums, 2 * length + x, count)
+def _finish_row(sums: np.ndarray, row: int, size: int, width: int, gaps: bool) -> None:
+    """Sum three rows of `sums` across, and leave the deviations in its last row."""
+    length = sums.shape[1]
+    first, last = row * length, sums.size - length
+    # A wide window is so many groups of columns and a remainder: about 2 sqrt(size) additions.
+    group = int(math.sqrt(size)) if size > 7 else 1
+    groups, rest = divmod(size, group)
+    for start in range(first, first + (3 if gaps else 2) * length, length):
+        grouped = last if group > 1 else start
+        for x in range(0, width + size - group if group > 1 else 0, _WIDTH):
+            store(sums, last + x, _along(sums, start + x, group, 1))
+        for x in range(0, width, _WIDTH):
+            total = _along(sums, grouped + x, groups, group)
+            store(sums, start + x, total + _along(sums, start + x + size - rest, rest, 1) if rest else total)
 
-    # Across, a window is so many groups of columns and a remainder: about 2 sqrt(size) additions.
-    group = int(math.sqrt(size)) if size > 7 else size
-    grouped = size - size % group
-    for first in range(0, (3 if gaps else 2) * length, length):
-        for at in range(first, first + width + size - group, _WIDTH):
-            store(sums, 3 * length + at, _along(sums, at, group, 1))
-        for at in range(first, first + width, _WIDTH):
-            total = _along(sums, 3 * length + at, size // group, group)
-            store(
-                sums, at, total + _along(sums, at + grouped, size - grouped, 1) if grouped < size else total
-            )
-
+    n = like(_load(sums, first), size * size)
+    share = 1 / (n * (n - 1))
     for x in range(0, width, _WIDTH):
-        total, n = _load(sums, x), _load(sums, 2 * length + x) + (0 if gaps else size * size)
-        spread = n * _load(sums, length + x) - total * total
-        store(sums, x, sqrt(if_less(0, spread, spread / (n * if_less(n, 2, 1, n - 1)), 0)))
+        if gaps:
+            n = _load(sums, first + 2 * length + x)
+            share = 1 / (n * (n - 1))
+        total = _load(sums, first + x)
+        spread = n * _load(sums, first + length + x) - total * total
+        store(sums, last + x, sqrt(if_less(0, spread, spread * share, 0)))

@@ -7,20 +7,20 @@ import numpy as np
 
 from isoseg.bands import Band, BandSet
 from isoseg.errors import DataError
-from isoseg.features.deviation import brightness, window_std
 from isoseg.features.patch import Patch
 from isoseg.features.recipe import Recipe
 from isoseg.features.request import Request, check_request, halo_for
 from isoseg.features.sample import Sample
 from isoseg.features.statistics import Distribution, likeliest_power, principal_axes, thinned
-from isoseg.features.steps import Denoise, Index, Scale, Stretch, Taper, Term, Texture
+from isoseg.features.steps import LIMIT, Denoise, Index, Scale, Stretch, Taper, Term, Texture
 from isoseg.options.features import CUBE_BANDS, CUBE_COMPONENTS, FeatureOptions
 
 __all__ = ["fit_recipe", "halo_for"]
 
-LOG_UNIT = 0.7  # The share of a band's range, above its dark end, at which the log's slope has halved.
-DENOISE_RADIUS = 2.7  # In mean distances between adjacent pixels,
-DENOISE_RADIUS_CAP = 1.8  # and at most this many standard deviations of the whole scene.
+LOG_UNIT = 1.4  # The log's slope halves this many times a band's range above its dark end.
+OWN_KNEE = 2 / 3  # Of the taper's joint knee, which has by then shrunk the spread by about as much.
+DENOISE_RADIUS = 2.4  # In mean distances between adjacent pixels,
+DENOISE_RADIUS_CAP = 1.5  # and at most this many standard deviations of the whole scene.
 
 
 def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch, np.ndarray]]) -> Recipe:
@@ -30,8 +30,10 @@ def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch
     # Plain scaling is exact for the whole sample. The other steps are as good from a part of it.
     plain = options.transform == "none" and not (options.pca or options.whiten or options.taper)
     values = pixels.pixels(None if plain else 32_768 if len(bands) <= CUBE_BANDS else 8_192)
+    spreads = [Distribution.of(_physical(row, band)) for row, band in zip(values, bands.used, strict=True)]
+    _tame(values, spreads, bands)
 
-    recipe = _stretched(options, request, bands, values)
+    recipe = _stretched(options, request, bands, spreads, values)
     if options.pca or options.whiten:
         recipe = _projected(recipe, options, recipe.of_pixels(values, bands))
     if options.taper:
@@ -41,12 +43,20 @@ def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch
     if options.denoise:
         recipe = _denoised(recipe, options.denoise, pixels)
     if request.texture_sizes:
-        recipe = _with_textures(recipe, options, request, pixels, values)
+        recipe = _with_textures(recipe, options, request, pixels, spreads)
     return recipe
 
 
 def _physical(stored: np.ndarray, band: Band) -> np.ndarray:
     return stored.astype(np.float64) * band.scale + band.offset
+
+
+def _tame(values: np.ndarray, spreads: list[Distribution], bands: BandSet) -> None:
+    """Give wild values their band's median, so that they sway none of the later steps."""
+    for row, spread, band in zip(values, spreads, bands.used, strict=True):
+        if len(spread.values) < len(row):
+            physical, (low, high) = _physical(row, band), spread.fences
+            row[(physical < low) | (physical > high)] = np.sort(row)[len(row) // 2]
 
 
 def _each(features: np.ndarray) -> list[Distribution]:
@@ -57,10 +67,12 @@ def _total_spread(distributions: list[Distribution]) -> float:
     return math.hypot(*(distribution.moments()[1] for distribution in distributions))
 
 
-def _stretched(options: FeatureOptions, request: Request, bands: BandSet, values: np.ndarray) -> Recipe:
+def _stretched(
+    options: FeatureOptions, request: Request, bands: BandSet, spreads: list[Distribution], values: np.ndarray
+) -> Recipe:
     stretches = [
-        _stretch(options, Distribution.of(_physical(row, band)), weight, band)
-        for row, band, weight in zip(values, bands.used, request.band_weights, strict=True)
+        _stretch(options, spread, weight, band)
+        for spread, band, weight in zip(spreads, bands.used, request.band_weights, strict=True)
     ]
     recipe = Recipe(tuple(band.label for band in bands.used), tuple(stretches), options.fill_gaps)
     if options.transform == "none":
@@ -96,18 +108,11 @@ def _stretch(options: FeatureOptions, spread: Distribution, weight: float, band:
 
 
 def _projected(recipe: Recipe, options: FeatureOptions, stretched: np.ndarray) -> Recipe:
-    spreads = _each(stretched)
-    live = [band for band, spread in enumerate(spreads) if not spread.constant]
+    live = np.flatnonzero(np.ptp(stretched, axis=1))
     cube = len(live) > CUBE_BANDS
-    if not live or (options.pca == "auto" and not cube and not options.whiten):
+    if not len(live) or (options.pca == "auto" and not cube and not options.whiten):
         return recipe
-    # A wild value counts as an ordinary one, so that it turns no axis.
-    table = stretched[live].astype(np.float64)
-    for row, band in zip(table, live, strict=True):
-        if len(spreads[band].values) < len(row):
-            low, high = spreads[band].fences
-            row[(row < low) | (row > high)] = spreads[band].percentile(50)
-    variances, axes = principal_axes(table)
+    variances, axes = principal_axes(stretched[live].astype(np.float64))
 
     count = len(variances)
     if isinstance(options.pca, float):
@@ -125,7 +130,12 @@ def _projected(recipe: Recipe, options: FeatureOptions, stretched: np.ndarray) -
 def _tapered(recipe: Recipe, deviations: float, components: np.ndarray) -> Recipe:
     spreads = _each(components)
     knee = deviations * _total_spread(spreads)
-    return replace(recipe, taper=Taper(tuple(s.percentile(50) for s in spreads), knee)) if knee else recipe
+    centres = tuple(spread.percentile(50) for spread in spreads)
+    return replace(recipe, taper=Taper(centres, _in_range(knee), _in_range(OWN_KNEE * knee)))
+
+
+def _in_range(length: float) -> float:
+    return min(max(length, 1 / LIMIT), LIMIT)
 
 
 def _with_indices(
@@ -151,35 +161,26 @@ def _denoised(recipe: Recipe, size: int, pixels: Sample) -> Recipe:
     if own.size:
         distances = Distribution.of(np.linalg.norm(own.astype(np.float64) - adjacent, axis=0))
         radius = min(DENOISE_RADIUS * distances.moments()[0], DENOISE_RADIUS_CAP * _total_spread(_each(own)))
-    return replace(recipe, denoise=Denoise(tuple(strides), min(max(radius, 1e-15), 1e15)))
+    return replace(recipe, denoise=Denoise(tuple(strides), _in_range(radius)))
 
 
 def _with_textures(
-    recipe: Recipe, options: FeatureOptions, request: Request, pixels: Sample, values: np.ndarray
+    recipe: Recipe, options: FeatureOptions, request: Request, pixels: Sample, spreads: list[Distribution]
 ) -> Recipe:
-    bands, sizes = pixels.bands, request.texture_sizes
-    terms = []
-    for number, (row, band) in enumerate(zip(values, bands.used, strict=True)):
-        spread = Distribution.of(_physical(row, band))
-        scale = Scale(spread.percentile(50), spread.scale(options.scaling).gain)
-        terms.append(Term(number, *spread.fences, scale))
+    terms = [
+        Term(band, *spread.fences, Scale(spread.percentile(50), spread.scale(options.scaling).gain))
+        for band, spread in enumerate(spreads)
+    ]
+    live = [term for term in terms if term.scale.gain] or terms
+    mean = tuple(replace(term, scale=Scale(term.scale.centre, term.scale.gain / len(live))) for term in live)
+    sources = [("texture", mean)]
     if options.texture_per_band:
-        sources = [(f"{band.label} texture", (term,)) for band, term in zip(bands.used, terms, strict=True)]
-    else:
-        live = [term for term in terms if term.scale.gain] or terms
-        mean = (replace(t, scale=Scale(t.scale.centre, t.scale.gain / len(live))) for t in live)
-        sources = [("texture", tuple(mean))]
+        sources = [(f"{pixels.bands.used[term.band].label} texture", (term,)) for term in terms]
 
-    textures = []
+    sizes, textures = request.texture_sizes, []
     for _, source in sources:
-        measured: list[list[np.ndarray]] = [[] for _ in sizes]
-        for patch, chosen in zip(pixels.patches, pixels.masks, strict=True):
-            plane = brightness(patch.values, bands, source)
-            for found, size in zip(measured, sizes, strict=True):
-                found.append(window_std(plane, patch.valid, size, halo=pixels.halo)[chosen])
-        spreads = (Distribution.of(np.concatenate(found)) for found in measured)
-        textures.append(
-            Texture(source, sizes, tuple(s.scale(options.scaling, request.texture_weight) for s in spreads))
-        )
+        deviations = _each(pixels.deviations(source, sizes))
+        scales = tuple(spread.scale(options.scaling, request.texture_weight) for spread in deviations)
+        textures.append(Texture(source, sizes, scales))
     names = (*recipe.names, *(f"{name} {size}" for name, _ in sources for size in sizes))
     return replace(recipe, names=names, textures=tuple(textures))

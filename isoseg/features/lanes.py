@@ -12,11 +12,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+AVX512 = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+"""Kernels choose the widest vectors that fit the registers. The width does not affect results."""
 
 _INT = ir.IntType(32)
+intrinsic: Any = extending.intrinsic  # Callers do not pass the first argument, which mypy cannot know.
 
 
 class Vector(types.Type):
@@ -39,9 +44,10 @@ def _repeated(builder: Any, value: Any, width: int) -> Any:
     return builder.shuffle_vector(first, blank, ir.VectorType(_INT, width)(None))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, kind: Vector) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), context.get_value_type(kind).as_pointer())
+def _address(context: Any, builder: Any, array: Any, args: Any, kind: Vector) -> Any:
+    """A pointer to a vector, from an intrinsic's first arguments: an array and an offset."""
+    data = context.make_array(array)(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(kind).as_pointer())
 
 
 def loader(width: int) -> Any:
@@ -52,7 +58,7 @@ def loader(width: int) -> Any:
         kind = Vector(array.dtype, width)
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(_address(context, builder, array, *args, kind), align=1)
+            return builder.load(_address(context, builder, array, args, kind), align=1)
 
         return kind(array, types.intp), build
 
@@ -64,7 +70,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write all the lanes. As in `load`, bounds are not checked."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2], vector), align=1)
+        builder.store(args[2], _address(context, builder, array, args, vector), align=1)
 
     return types.void(array, types.intp, vector), build
 
@@ -90,7 +96,7 @@ def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _define(function: Callable[..., Any], arity: int, emit: Callable[..., Any]) -> Any:
-    typers = {
+    typers: dict[int, Callable[..., Any]] = {
         1: lambda a: _first_vector(a),
         2: lambda a, b: _first_vector(a, b),
         3: lambda a, b, c: _first_vector(a, b, c),
@@ -123,6 +129,12 @@ _define(operator.sub, 2, ir.IRBuilder.fsub)
 _define(operator.mul, 2, ir.IRBuilder.fmul)
 _define(operator.truediv, 2, ir.IRBuilder.fdiv)
 _define(abs, 1, _llvm("fabs"))
+
+
+@_operation
+def like(builder: Any, vector: Any, number: Any) -> Any:
+    """`number` in every lane of such a vector."""
+    return number
 
 
 @_operation

@@ -6,17 +6,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isoseg.bands import BandSet
-from isoseg.features.lanes import copysign, if_less, ldexp, loader, multiply_add, nearest_exponent, store
 from isoseg.features.arrays import aligned
-from isoseg.features.steps import CURVES
+from isoseg.features.lanes import (
+    AVX512,
+    copysign,
+    if_less,
+    ldexp,
+    like,
+    loader,
+    multiply_add,
+    nearest_exponent,
+    sqrt,
+    store,
+)
+from isoseg.features.steps import CURVES, LIMIT
 from isoseg.jit import kernel
 
 if TYPE_CHECKING:
     from isoseg.features.recipe import Recipe
 
-LIMIT = 1e12  # On a stretched band, so that sums of squared features fit in float32.
-
-_WIDTH = 64
+_WIDTH = 64 if AVX512 else 32
 _load = loader(_WIDTH)
 _LOG, _BOX_COX = CURVES.index("log"), CURVES.index("box-cox")
 _LN2 = math.log(2)
@@ -37,14 +46,16 @@ class Pixelwise:
         self.curves = np.array(curves, np.float32)
         self.matrix = np.array(recipe.projection or (), np.float32).reshape(-1, len(bands))
         self.centres = np.array(recipe.taper.centres if recipe.taper else (), np.float32)
-        self.knee = recipe.taper.knee if recipe.taper else 0.0
+        self.knees = (
+            (float(recipe.taper.joint_knee), float(recipe.taper.own_knee)) if recipe.taper else (0.0, 0.0)
+        )
         run = 1024 if len(bands) <= 64 else 512  # Pixels at a time, to stay in the cache.
         self.block = aligned((len(bands) + len(self.matrix), run + 16), np.float32)
 
     def write(self, values: np.ndarray, valid: np.ndarray, start: int, out: np.ndarray) -> None:
         """Fill `out` (d, m) from pixels start..start+m of `values` (bands, n) and `valid` (n,)."""
         first_index = self.recipe.component_count
-        steps = self.limits, self.curves, self.matrix, self.centres, self.knee
+        steps = self.limits, self.curves, self.matrix, self.centres, self.knees
         _components(values, valid, start, *steps, self.block, out[:first_index])
         for index, row in zip(self.recipe.indices, out[first_index:], strict=True):
             a, b = self.bands.used[index.first], self.bands.used[index.second]
@@ -62,7 +73,7 @@ def _components(
     curves: np.ndarray,
     matrix: np.ndarray,
     centres: np.ndarray,
-    knee: float,
+    knees: tuple[float, float],
     block: np.ndarray,
     out: np.ndarray,
 ) -> None:
@@ -82,7 +93,9 @@ def _components(
                 u = u if u > low else low  # Also catches NaN.
                 u = u if u < high else high
                 row[x] = u if usable[x] else np.float32(0)
-        _bend(block, count, curves, matrix, centres, knee)
+        _bend(block, count, curves, matrix)
+        if len(centres):
+            _taper(block, count, centres, knees)
         for component in range(components):
             row, target = block[len(block) - components + component], out[component, done:]
             for x in range(count):
@@ -90,10 +103,8 @@ def _components(
 
 
 @kernel
-def _bend(
-    block: np.ndarray, count: int, curves: np.ndarray, matrix: np.ndarray, centres: np.ndarray, knee: float
-) -> None:
-    """Apply the curves, the projection and the taper to the first `count` columns of `block`."""
+def _bend(block: np.ndarray, count: int, curves: np.ndarray, matrix: np.ndarray) -> None:
+    """Apply the curves and the projection to the first `count` columns of `block`."""
     bands, stride = len(curves), block.shape[1]
     for band in range(bands):
         curve, power, centre, gain = curves[band, 0], curves[band, 1], curves[band, 2], curves[band, 3]
@@ -104,21 +115,38 @@ def _bend(
             if curve == _LOG:
                 u = copysign(_log1p(abs(u)), u)
             elif curve == _BOX_COX:
-                u = _power_curve(if_less(u, -0.9999, -0.9999, u), u * 0 + power)
+                u = _power_curve(if_less(u, -0.9999, -0.9999, u), like(u, power))
             elif curve != 0:
                 u = copysign(_power_curve(abs(u), if_less(u, 0, 2 - power, power)), u)
-            store(block, at, (u - centre) * gain)
+            store(block, at, _bounded((u - centre) * gain))
     for component in range(len(matrix)):
         for x in range(0, count, _WIDTH):
             total = _load(block, x) * matrix[component, 0]
             for band in range(1, bands):
                 total = multiply_add(_load(block, band * stride + x), matrix[component, band], total)
-            store(block, (bands + component) * stride + x, total)
-    for component in range(len(centres)):
-        first = (len(block) - len(centres) + component) * stride
-        for at in range(first, first + count, _WIDTH):
-            u = (_load(block, at) - centres[component]) * (1 / knee)
-            store(block, at, copysign(_log1p(abs(u)), u) * knee)
+            store(block, (bands + component) * stride + x, _bounded(total))
+
+
+@kernel
+def _taper(block: np.ndarray, count: int, centres: np.ndarray, knees: tuple[float, float]) -> None:
+    """Taper the components, which are the last rows of `block`."""
+    (joint_knee, own_knee), stride = knees, block.shape[1]
+    first = (len(block) - len(centres)) * stride
+    for x in range(first, first + count, _WIDTH):
+        square = like(_load(block, x), 0)
+        for component in range(len(centres)):
+            offset = _load(block, x + component * stride) - centres[component]
+            square = multiply_add(offset, offset, square)
+        length = multiply_add(sqrt(square), 1 / joint_knee, 1e-15)  # Never 0, which would give 0 / 0.
+        shrink = _log1p(length) / (length * own_knee)
+        for component in range(len(centres)):
+            u = (_load(block, x + component * stride) - centres[component]) * shrink
+            store(block, x + component * stride, copysign(_log1p(abs(u)), u) * own_knee)
+
+
+@kernel
+def _bounded(value: Any) -> Any:
+    return if_less(value, -LIMIT, -LIMIT, if_less(value, LIMIT, value, LIMIT))
 
 
 @kernel

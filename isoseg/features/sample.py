@@ -4,9 +4,11 @@ import numpy as np
 
 from isoseg.bands import BandSet
 from isoseg.features.arrays import for_kernels
+from isoseg.features.deviation import brightness, window_std
 from isoseg.features.gaps import filled
 from isoseg.features.patch import Patch
 from isoseg.features.statistics import thinned
+from isoseg.features.steps import Term
 
 
 class Sample:
@@ -15,7 +17,7 @@ class Sample:
     def __init__(
         self, parts: list[tuple[Patch, np.ndarray]], bands: BandSet, halo: int, fill_gaps: bool
     ) -> None:
-        self.bands, self.halo = bands, halo
+        self.bands = bands
         self.patches = [patch._replace(values=for_kernels(patch.values)) for patch, _ in parts]
         if fill_gaps:
             self.patches = [patch._replace(values=filled(patch.values, bands)) for patch in self.patches]
@@ -37,6 +39,14 @@ class Sample:
                 other.append(own[-1] + step)
             sides.append((self._gather(own), self._gather(other)))
         return np.hstack([own for own, _ in sides]), np.hstack([other for _, other in sides])
+
+    def deviations(self, terms: tuple[Term, ...], sizes: tuple[int, ...]) -> np.ndarray:
+        """The local deviation (sizes, n) of a brightness at the chosen pixels."""
+        parts = []
+        for patch, chosen in zip(self.patches, self.masks, strict=True):
+            plane, out = brightness(patch.values, self.bands, terms), np.empty(chosen.shape, np.float32)
+            parts.append([window_std(plane, patch.valid, size, out)[chosen] for size in sizes])
+        return np.hstack(parts)
 
     def _thinned_places(self, most: int) -> list[np.ndarray]:
         """Thinned as one list, so that it does not matter how the pixels are divided among patches."""

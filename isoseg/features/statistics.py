@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isoseg.features.steps import Scale
+from isoseg.errors import DataError
+from isoseg.features.steps import LIMIT, Scale
 
 _FENCE = 10  # A value is wild this many times the bulk's range beyond the bulk.
 _RANKED = 32_768  # Percentiles come from at most this many values.
@@ -15,6 +16,12 @@ _RANKED = 32_768  # Percentiles come from at most this many values.
 def thinned(values: np.ndarray, most: int) -> np.ndarray:
     """At most `most` evenly spaced items of the last axis. An odd stride meets every column of a window."""
     return values[..., :: math.ceil(values.shape[-1] / most) | 1]
+
+
+def _bulk(ranked: np.ndarray) -> tuple[float, float]:
+    """The range of sorted values, less 1% at each end."""
+    tail = math.ceil(len(ranked) / 100) if len(ranked) >= 20 else 0
+    return float(ranked[tail]), float(ranked[-1 - tail])
 
 
 @dataclass(frozen=True)
@@ -30,11 +37,15 @@ class Distribution:
     def of(cls, values: np.ndarray) -> "Distribution":
         """From finite float64 `values` (n,)."""
         ranked = np.sort(thinned(values, _RANKED))
-        tail = math.ceil(len(ranked) / 100) if len(ranked) >= 20 else 0
-        low, high = float(ranked[tail]), float(ranked[-1 - tail])
-        if not low < high:  # Nearly constant: whatever differs is all that the feature has to say.
+        low, high = _bulk(ranked)
+        if low == high:  # Nearly constant: whatever differs is all that the feature has to say.
             ranked = np.sort(values)
-            low, high = float(ranked[0]), float(ranked[-1])
+            if len(others := ranked[ranked != low]):
+                low, high = min(low, *_bulk(others)), max(high, *_bulk(others))
+        if abs(largest := max(low, high, key=abs)) > 1e150:
+            raise DataError(
+                f"many pixels hold values like {largest:.3g}; if that is fill, give it as `nodata`"
+            )
         low, high = low - _FENCE * (high - low), high + _FENCE * (high - low)
         if values.min() < low or values.max() > high:
             values, ranked = (part[(part >= low) & (part <= high)] for part in (values, ranked))
@@ -62,7 +73,10 @@ class Distribution:
         if self.constant:
             return Scale(float(self.ranked[0]), 0.0)
         mean, spread = self.moments()
-        if scaling == "none":  # Shift only what float32 could not otherwise tell apart.
+        if scaling == "none":
+            if not 1 / LIMIT < spread < LIMIT / 1e4:
+                raise DataError(f"values that vary by {spread:.0e} need a `scaling` other than none")
+            # Shift only what float32 could not otherwise tell apart.
             return Scale(mean if abs(mean) > 1e4 * spread else 0.0, weight)
         if scaling == "robust":  # The quartiles of a normal distribution are 1.349 deviations apart.
             quartiles = (self.percentile(75) - self.percentile(25)) / 1.349

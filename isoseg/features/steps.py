@@ -5,10 +5,15 @@ Band values are physical ones, and bands are counted from 0 among those in use.
 
 from dataclasses import dataclass
 
-from isoseg.options.kinds import require
 from isoseg.options.limits import MAX_WINDOW
 
 CURVES = ("none", "log", "box-cox", "yeo-johnson")
+LIMIT = 1e12  # Every step is cut off at plus or minus this, so that squared distances fit in float32.
+
+
+def require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
 
 
 @dataclass(frozen=True)
@@ -34,18 +39,24 @@ class Stretch:
     high: float | None = None
 
     def __post_init__(self) -> None:
-        require(self.curve in CURVES)
+        require(self.curve in CURVES, f"unknown curve {self.curve!r}")
 
 
 @dataclass(frozen=True)
 class Taper:
-    """Each component: x -> knee sign(u) log(1 + |u|), where u = (x - its centre) / knee."""
+    """Shorten lengths: r -> knee log(1 + r / knee).
+
+    First the whole offset of the components from `centres`, with `joint_knee`; then each one's own.
+    """
 
     centres: tuple[float, ...]
-    knee: float
+    joint_knee: float
+    own_knee: float
 
     def __post_init__(self) -> None:
-        require(self.knee > 0)
+        require(
+            all(1 / LIMIT <= knee <= LIMIT for knee in (self.joint_knee, self.own_knee)), "impossible knee"
+        )
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,8 @@ class Denoise:
     radius: float
 
     def __post_init__(self) -> None:
-        require(min(self.strides) > 0 and self.halo <= MAX_WINDOW // 2 and self.radius > 0)
+        require(min(self.strides, default=0) > 0 and self.halo <= MAX_WINDOW // 2, "impossible strides")
+        require(1 / LIMIT <= self.radius <= LIMIT, "impossible denoising radius")
 
     @property
     def halo(self) -> int:
@@ -77,7 +89,7 @@ class Denoise:
 
 @dataclass(frozen=True)
 class Term:
-    """One band's share of a brightness: scale(x clipped to low..high)."""
+    """One band's share of a brightness: scale(x), or 0 if x is outside low..high, as a hot pixel is."""
 
     band: int
     low: float
@@ -94,5 +106,5 @@ class Texture:
     scales: tuple[Scale, ...]
 
     def __post_init__(self) -> None:
-        require(len(self.terms) > 0 and len(self.sizes) == len(self.scales) > 0)
-        require(all(3 <= size <= MAX_WINDOW and size % 2 == 1 for size in self.sizes))
+        require(len(self.terms) > 0 and len(self.sizes) == len(self.scales) > 0, "incomplete texture")
+        require(all(3 <= size <= MAX_WINDOW and size % 2 == 1 for size in self.sizes), "impossible window")

@@ -19,22 +19,28 @@ _PLAIN_BANDS: dict[str, Any] = {
     "taper": 0,
     "denoise": 0,
 }
-_SPECTRAL = _PLAIN_BANDS | {"scaling": "z-score", "classes": (4, 20), "smooth": 0, "min_area": 0}
+_SPECTRAL: dict[str, Any] = {
+    **_PLAIN_BANDS,
+    "scaling": "z-score",
+    "classes": (4, 20),
+    "smooth": 0,
+    "smooth_method": "majority",
+    "min_area": 0,
+}
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "landcover": _SPECTRAL
-    | {
+    "landcover": {
+        **_SPECTRAL,
         "transform": "log",
         "pca": "auto",
-        "whiten": 0.25,
+        "whiten": 0.3,
         "taper": 1.0,
-        "denoise": 15,
-        "smooth_method": "majority",
-        "min_area": 10,
+        "denoise": 15,  # With the features this smooth, smoothing the labels as well gains nothing.
+        "min_area": 3,
     },
-    "spectral": _SPECTRAL | {"smooth_method": "majority"},
-    "photo": _SPECTRAL | {"smooth": 5, "smooth_method": "majority", "min_area": 50},
-    "texture": _SPECTRAL | {"texture": (15,), "smooth": 5, "smooth_method": "majority", "min_area": 50},
+    "spectral": _SPECTRAL,
+    "photo": {**_SPECTRAL, "smooth": 5, "min_area": 50},
+    "texture": {**_SPECTRAL, "texture": (15,), "smooth": 5, "min_area": 50},
 }
 
 

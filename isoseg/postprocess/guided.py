@@ -7,7 +7,7 @@ from isoseg.postprocess.smoothing import majority
 
 # A pixel stays if its class fits it better than the majority's by this share of the squared distance
 # between two typical neighbouring centres, or of that between the two classes themselves.
-_TYPICAL_SHARE, _PAIR_SHARE = 2.0, 0.7
+_TYPICAL_SHARE, _PAIR_SHARE = 1.0, 0.5
 
 
 def guided_halo(size: int) -> int:
@@ -16,7 +16,7 @@ def guided_halo(size: int) -> int:
 
 
 def guided(labels: np.ndarray, features: np.ndarray, centres: np.ndarray, size: int) -> np.ndarray:
-    """Give each pixel the commonest class of the `size` x `size` window, if its features come near that class.
+    """Give each pixel its `size` x `size` window's commonest class, if its features are near that class.
 
     `labels` (h, w) is uint8, with 0 for nodata and 1..k for the rows of `centres` (k, d).
     `features` is (d, h, w).
@@ -29,14 +29,15 @@ def guided(labels: np.ndarray, features: np.ndarray, centres: np.ndarray, size: 
     smoothed = np.ascontiguousarray(majority(labels, size, nodata=0))
     planes = np.ascontiguousarray(features, np.float32).reshape(len(features), -1)
     changed = np.flatnonzero(smoothed != labels)
-    _restore_distinct(changed, labels.ravel(), planes, centres, _typical_gap(centres), smoothed.ravel())
+    _restore_distinct(changed, labels.ravel(), planes, centres, _allowances(centres), smoothed.ravel())
     return smoothed
 
 
-def _typical_gap(centres: np.ndarray) -> float:
-    """The median squared distance from a centre to the next."""
+def _allowances(centres: np.ndarray) -> np.ndarray:
+    """(k, k): the squared distance that a pixel may add by moving from one class to another."""
     gaps = sum(np.square(column[:, None] - column) for column in centres.T)
-    return float(np.median(np.sort(gaps)[:, min(1, len(centres) - 1)]))
+    typical = np.median(np.sort(gaps)[:, min(1, len(centres) - 1)])
+    return np.minimum(_TYPICAL_SHARE * typical, _PAIR_SHARE * gaps)
 
 
 @kernel
@@ -45,15 +46,14 @@ def _restore_distinct(
     labels: np.ndarray,
     features: np.ndarray,
     centres: np.ndarray,
-    typical_gap: float,
+    allowances: np.ndarray,
     smoothed: np.ndarray,
 ) -> None:
     for pixel in changed:
         own, offered = labels[pixel] - 1, smoothed[pixel] - 1
-        loss = gap = 0.0
+        loss = 0.0
         for feature in range(len(features)):
             value, old, new = features[feature, pixel], centres[own, feature], centres[offered, feature]
             loss += (value - new) ** 2 - (value - old) ** 2
-            gap += (new - old) ** 2
-        if loss > min(_TYPICAL_SHARE * typical_gap, _PAIR_SHARE * gap):
+        if loss > allowances[own, offered]:
             smoothed[pixel] = labels[pixel]
