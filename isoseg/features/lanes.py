@@ -17,7 +17,8 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-AVX512 = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+_OVERRIDE = config.CPU_FEATURES  # type: ignore[attr-defined]
+AVX512 = "+avx512f" in (get_host_cpu_features() if _OVERRIDE is None else _OVERRIDE)
 """Kernels choose the widest vectors that fit the registers. The width does not affect results."""
 
 _INT = ir.IntType(32)
