@@ -92,7 +92,7 @@ def _sieved(codes: np.ndarray, open_sides: Sides, min_area: int, connectivity: i
     flat, stride = frame.ravel(), frame.shape[1]
     steps = (-stride, -1, 1, stride, -stride - 1, 1 - stride, stride - 1, stride + 1)[:connectivity]
     classes = int(flat.max()) + 1
-    seeds = _seeds(flat, steps, classes)
+    seeds, seed_codes = _seeds(flat, steps, classes)
 
     standing = np.zeros(frame.shape, np.uint8)
     for rim, is_open in zip(
@@ -102,7 +102,7 @@ def _sieved(codes: np.ndarray, open_sides: Sides, min_area: int, connectivity: i
     passed = _rounds_passed(min_area)
     patch, due = np.empty(min_area + 8, seeds.dtype), np.empty(_BATCH, seeds.dtype)
     votes = np.zeros(classes, np.int64)
-    _absorb(flat, standing.ravel(), steps, seeds, flat.take(seeds), passed, patch, due, votes)
+    _absorb(flat, standing.ravel(), steps, seeds, seed_codes, passed, patch, due, votes)
     return frame[1:-1, 1:-1]
 
 
@@ -115,8 +115,8 @@ def _rounds_passed(min_area: int) -> np.ndarray:
     return passed
 
 
-def _seeds(flat: np.ndarray, steps: Steps, classes: int) -> np.ndarray:
-    """At least one pixel of every patch, sorted by class: those that might be its first."""
+def _seeds(flat: np.ndarray, steps: Steps, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places and codes of the pixels that might be the first of their patch, sorted by class."""
     up = steps[0]
     inside = slice(1 - up, flat.size - 1 + up)
 
@@ -130,8 +130,9 @@ def _seeds(flat: np.ndarray, steps: Steps, classes: int) -> np.ndarray:
         if step < 0:
             first[inside] &= differs(step)
     found, seeds = np.empty((2, np.count_nonzero(first) + 1), np.uint32 if flat.size < 2**32 else uint64)
-    _sort_by_class(flat, first, found, np.zeros(classes + 1, seeds.dtype), seeds)
-    return seeds[:-1]
+    places = np.zeros(classes + 1, seeds.dtype)
+    _sort_by_class(flat, first, found, places, seeds)
+    return seeds[:-1], np.arange(classes, dtype=flat.dtype).repeat(np.diff(places[:-1], prepend=0))
 
 
 @kernel
