@@ -4,6 +4,9 @@ A message is one line: the cause, then what to do. It names an option by its key
 backticks, as in `min_area`; the command line respells that as --min-area.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class IsosegError(Exception):
     """The root of every error that isoseg raises on purpose."""
@@ -23,3 +26,14 @@ class FileError(IsosegError, OSError):
 
 class MissingExtraError(IsosegError, ImportError):
     """A feature needs an optional dependency."""
+
+
+@contextmanager
+def needing_extra(extra: str, feature: str) -> Iterator[None]:
+    """Turn a failed import into a message that names the extra to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtraError(
+            f"{feature} needs {error.name}; install isoseg with its extra [{extra}], as in pip install '.[{extra}]'"
+        ) from None

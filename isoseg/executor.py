@@ -1,43 +1,74 @@
-"""One bounded, ordered map, on threads or on a Dask cluster."""
+"""One bounded, ordered map on threads. `cluster.py` extends it to Dask."""
 
+import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# A container's CPU time and its period, in version 2 of Linux's control groups and in version 1.
+_QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
-def usable_cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+def usable_cores(control_groups: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may use, in a container too."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # No such file, or a quota of "max".
+            quota, period = (
+                int(word) for name in names for word in (control_groups / name).read_text().split()
+            )
+            cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    return cores
+
+
+def in_order(submit: Callable[[Item], Any], items: Iterable[Item], most_in_flight: int) -> Iterator[Any]:
+    """Yield the results of the futures that `submit` makes of `items`, making them only as needed."""
+    items = iter(items)
+    pending = deque(map(submit, islice(items, most_in_flight)))
+    try:
+        while pending:
+            result = pending.popleft().result()
+            pending.extend(map(submit, islice(items, 1)))
+            yield result
+    finally:
+        for future in pending:
+            future.cancel()
 
 
 class Executor:
     """Runs functions on a pool of threads. Use it in a `with` block."""
+
+    remote_threads = 0
+    """Those of a cluster, if there is one."""
 
     def __init__(self, threads: int | None = None) -> None:
         self.workers = threads or usable_cores()
         self._pool = ThreadPoolExecutor(self.workers, thread_name_prefix="isoseg")
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Yield `function(item)` in order, with at most two items in flight for each worker."""
-        items = iter(items)
-        pending = deque(self.submit(function, item) for item in islice(items, 2 * self.workers))
-        try:
-            while pending:
-                result = pending.popleft().result()
-                pending.extend(self.submit(function, item) for item in islice(items, 1))
-                yield result
-        finally:
-            for future in pending:
-                future.cancel()
+        """Yield `function(item)` in order, on this machine, with two items in flight for each thread."""
+        return in_order(partial(self._pool.submit, function), items, 2 * self.workers)
 
-    def submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
-        return self._pool.submit(function, item)
+    def distribute(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        neighbourhood: Callable[[Item], Hashable] | None = None,
+    ) -> Iterator[Result]:
+        """As `map`, for picklable work that may go to a cluster.
+
+        There, successive items of one `neighbourhood` make one task, and go where it went before.
+        """
+        return self.map(function, items)
 
     def __enter__(self) -> Self:
         return self

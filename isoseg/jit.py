@@ -15,10 +15,12 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_compile: Any = numba.njit  # Its type hints lack some of its options.
+
 
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk where that is possible."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled = _compile(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -26,7 +28,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a helper into each kernel that calls it."""
-    return cast(Function, numba.njit(function, inline="always", error_model="numpy"))
+    return cast(Function, _compile(function, inline="always", error_model="numpy"))
 
 
 class _CompileNote(event.Listener):

@@ -24,7 +24,7 @@ FORMAT = "isoseg-model"
 FORMAT_VERSION = 1
 RANGE_PERCENTILES = (0.5, 99.5)
 
-_HISTORY_DIGITS = 5  # Enough to draw it.
+_HISTORY_DIGITS = 4  # Enough to draw it.
 
 
 @dataclass(frozen=True, eq=False)

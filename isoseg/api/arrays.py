@@ -1,43 +1,67 @@
 """The pipeline for images and features in memory."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isoseg.api.inputs import Source
+from isoseg.api.inputs import Source, cube_of, open_scenes
 from isoseg.api.keywords import keywords_of
 from isoseg.errors import DataError
 from isoseg.features.fitting import fit_recipe, halo_for
 from isoseg.io.arrays import ArrayScene
-from isoseg.io.opening import open_scene
-from isoseg.options.classify import LoadFeaturesOptions, SampleOptions, SegmentOptions
+from isoseg.io.xarrays import Cube, is_xarray, window_of
+from isoseg.model import Model
+from isoseg.options.classify import LoadFeaturesOptions, SampleOptions, SceneOptions, SegmentOptions
 from isoseg.options.presets import resolve
 from isoseg.pipeline.demand import demand_of
 from isoseg.pipeline.fit import fit_model, with_centres_read
 from isoseg.pipeline.label import feature_tile
-from isoseg.pipeline.predict import assembled, predict_scenes
+from isoseg.pipeline.predict import predict_array
+from isoseg.pipeline.ranges import check_scenes
 from isoseg.pipeline.run import start_run
 from isoseg.pipeline.sample import draw_sample
 
 
 @keywords_of(SegmentOptions)
-def segment(image: Any, *, channel_axis: int | None = -1, **keywords: Any) -> np.ndarray:
+def segment(image: Any, *, channel_axis: int | None = -1, **keywords: Any) -> Any:
     """Segment an image in memory. Returns (rows, cols) uint8 labels from 1, and 0 where masked.
 
     `image` is (rows, cols), or has its bands along `channel_axis`; it may be a masked array.
     `mask` may be an array, True for the pixels to label. The default preset is photo.
+    For an xarray input the result is a DataArray, and is lazy if the input is.
     """
-    valid = None if isinstance(keywords.get("mask"), str) else keywords.pop("mask", None)
+    valid = None if isinstance(keywords.get("mask"), str | os.PathLike) else keywords.pop("mask", None)
     given = SegmentOptions.from_keywords(keywords)
-    scene = open_scene(ArrayScene(_bands_first(image, channel_axis), valid), given, keep_gaps=given.fill_gaps)
+    cube = cube_of(image if valid is None else image.where(valid), given) if is_xarray(image) else None
+    source = cube.scene() if cube else ArrayScene(_bands_first(image, channel_axis), valid)
+    (scene,) = open_scenes(source, given, keep_gaps=given.fill_gaps)
     options = with_centres_read(resolve(replace(given, preset=given.preset or "photo")), scene.bands)
     halo = halo_for(options)
     with start_run(options, demand_of([scene], options, halo, options), [scene]) as run:
         model = fit_model(draw_sample(run, options, halo), options, run.executor)
-        (labels,) = (assembled(prediction.tiles, scene) for prediction in predict_scenes(run, model))
-    return labels
+        if cube and cube.is_lazy:
+            return predict_cube(cube, model, options, compare_ranges=False)
+        labels, legend = predict_array(run, model)
+    return cube.labelled(labels, window_of(scene), legend) if cube else labels
+
+
+def predict_cube(cube: Cube, model: Model, options: SceneOptions, *, compare_ranges: bool) -> Any:
+    """The labels as a DataArray, lazy if the cube is."""
+    if cube.is_lazy:
+        from isoseg.pipeline.lazy import lazy_labels
+
+        labels, window = lazy_labels(cube, model, SceneOptions.of(options), compare_ranges=compare_ranges)
+        return cube.labelled(labels, window, model.legend)
+    scenes = open_scenes(cube.scene(model.bands), options, like=model.bands, keep_gaps=model.fill_gaps)
+    with start_run(
+        options, demand_of(scenes, SampleOptions(), model.recipe.halo, model.finish), scenes
+    ) as run:
+        check_scenes(run, model, compare_ranges=compare_ranges)
+        labels, legend = predict_array(run, model)
+    return cube.labelled(labels, window_of(scenes[0]), legend)
 
 
 def _bands_first(image: ArrayLike, channel_axis: int | None) -> np.ndarray:
@@ -59,13 +83,13 @@ def load_features(source: Source, **keywords: Any) -> tuple[np.ndarray, list[str
     (rows, cols) mask of valid pixels, so that `labels[valid] = ...` puts a result back on the grid.
     """
     options = resolve(LoadFeaturesOptions.from_keywords(keywords))
-    scene = open_scene(source, options, keep_gaps=options.fill_gaps)
+    (scene,) = open_scenes(source, options, keep_gaps=options.fill_gaps)
     halo, shape = halo_for(options), scene.grid.shape
     with start_run(options, demand_of([scene], SampleOptions(), halo), [scene]) as run:
         recipe = fit_recipe(options, scene.bands, draw_sample(run, SampleOptions(), halo).patches)
         planes, valid = np.empty((len(recipe.names), *shape), np.float32), np.empty(shape, bool)
         tiles = run.tiles(run.scenes[0])
-        results = run.executor.map(feature_tile, ((recipe, run.scenes[0], tile) for tile in tiles))
+        results = run.map_tiles(feature_tile, ((run.scenes[0], tile, recipe) for tile in tiles))
         for tile, result in zip(tiles, results, strict=True):
             planes[:, *tile.slices], valid[tile.slices] = result
     return planes.reshape(len(planes), -1).compress(valid.ravel(), axis=1).T, list(recipe.names), valid

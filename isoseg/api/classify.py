@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from isoseg.api.arrays import predict_cube
 from isoseg.api.inputs import (
     Source,
     as_list,
+    cube_of,
     files_of,
     map_paths,
     open_scenes,
@@ -15,11 +17,14 @@ from isoseg.api.inputs import (
     recorded_options,
 )
 from isoseg.api.keywords import keywords_of
+from isoseg.api.report import Pictures
+from isoseg.errors import OptionError
 from isoseg.features.fitting import halo_for
 from isoseg.io.maps.record import MapRecord
 from isoseg.io.maps.side_files import aux_path, stale_paths
 from isoseg.io.maps.writer import Layout, draft_map, write_raster
 from isoseg.io.scene import Scene
+from isoseg.io.xarrays import is_xarray
 from isoseg.model import Model
 from isoseg.options.classify import (
     ClassifyOptions,
@@ -57,7 +62,8 @@ def classify(source: Source, output: PathLike, **keywords: Any) -> MapResult | M
     with Staging([*files_of(scenes), _centres_file(given.init)], overwrite=options.overwrite) as staging:
         files = _MapFiles(staging, scenes, output, options)
         model_draft = staging.draft(options.save_model) if options.save_model else None
-        with start_run(options, demand_of(scenes, options, halo, options), scenes, files.scratch) as run:
+        demand = files.pictures.added_to(demand_of(scenes, options, halo, options))
+        with start_run(options, demand, scenes, files.scratch) as run:
             model = fit_model(draw_sample(run, options, halo), options, run.executor)
             result = files.write(run, model, "classify", source, recorded_options(given))
         if model_draft:
@@ -82,8 +88,11 @@ def fit(source: Source, output: PathLike | None = None, **keywords: Any) -> Mode
 
 
 @keywords_of(PredictOptions)
-def predict(source: Source, output: PathLike, **keywords: Any) -> MapResult | MapsResult:
-    """Label a scene with `model`, a Model or the path of one. Clean-up options replace the model's."""
+def predict(source: Source, output: PathLike | None = None, **keywords: Any) -> Any:
+    """Label a scene with `model`, a Model or the path of one. Clean-up options replace the model's.
+
+    Returns what `classify` does; or, for an xarray input and no `output`, the labels as a DataArray.
+    """
     options = PredictOptions.from_keywords(keywords)
     model_file = options.model if isinstance(options.model, str) else None
     model = Model.load(model_file) if model_file else options.model
@@ -91,10 +100,16 @@ def predict(source: Source, output: PathLike, **keywords: Any) -> MapResult | Ma
         name: getattr(options, name) for name in FinishOptions.specs() if keywords.get(name) is not None
     }
     model = replace(model, finish=replace(model.finish, **changes))
+    if output is None:
+        if not is_xarray(source) or options.confidence:
+            raise OptionError(
+                "give the path of the map to write; only an xarray input's labels are returned as such"
+            )
+        return predict_cube(cube_of(source, options), model, options, compare_ranges=options.range_check)
     scenes = open_scenes(source, options, each=options.each, like=model.bands, keep_gaps=model.fill_gaps)
     with Staging([*files_of(scenes), model_file], overwrite=options.overwrite) as staging:
         files = _MapFiles(staging, scenes, output, options)
-        demand = demand_of(scenes, SampleOptions(), model.recipe.halo, model.finish)
+        demand = files.pictures.added_to(demand_of(scenes, SampleOptions(), model.recipe.halo, model.finish))
         with start_run(options, demand, scenes, files.scratch) as run:
             check_scenes(run, model, compare_ranges=options.range_check)
             recorded = recorded_options(replace(options, model=model_file or "model.json"))
@@ -115,6 +130,7 @@ class _MapFiles:
         paths = map_paths(scenes, Path(output)) if options.each else [output]
         self._drafts = [draft_map(staging, path, options) for path in paths]
         self.scratch = self._drafts[0].parent
+        self.pictures = Pictures(staging, options)
         self._confidence = None
         if options.confidence:
             path = Path(options.confidence)
@@ -137,5 +153,6 @@ class _MapFiles:
                 )
             if empty := ", ".join(str(item.value) for item in result.classes if not item.pixels):
                 log.warning("%s has no pixel of class %s, which stays in its legend", result.path, empty)
+            self.pictures.write(run, draft)
             results.append(replace(result, model=model))
         return MapsResult(tuple(results), model) if options.each else results[0]

@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from isoseg.bands import BandSet
+from isoseg.errors import OptionError
+from isoseg.io.arrays import ArrayScene
 from isoseg.io.opening import Input, open_scene
 from isoseg.io.redaction import redact
 from isoseg.io.scene import Scene
+from isoseg.io.xarrays import Cube, is_xarray
 from isoseg.options.base import Options
-from isoseg.options.inputs import InputOptions
+from isoseg.options.classify import SceneOptions
+from isoseg.options.report import PictureOptions
 from isoseg.options.running import RunOptions
 
 Source = Input | Sequence[Input]
@@ -21,16 +25,36 @@ def as_list(source: Source) -> list[Any]:
 
 
 def open_scenes(
-    source: Source, options: InputOptions, *, each: bool, like: BandSet | None = None, keep_gaps: bool = False
+    source: Source,
+    options: SceneOptions,
+    *,
+    each: bool = False,
+    like: BandSet | None = None,
+    keep_gaps: bool = False,
 ) -> list[Scene]:
     """One scene of layers, or with `each` one scene for each input, all with the same bands."""
     scenes: list[Scene] = []
     for item in (as_list(source) if each else None) or [source]:
-        scenes.append(open_scene(item, options, like=like, keep_gaps=keep_gaps))
+        layers = [_as_input(layer, options, like) for layer in as_list(item)]
+        scenes.append(open_scene(layers, options, like=like, keep_gaps=keep_gaps))
         like = like or scenes[0].bands
         if each:
             scenes[-1].close()  # Hundreds of scenes would use up the open files.
     return scenes
+
+
+def _as_input(source: Any, options: SceneOptions, like: BandSet | None) -> Input:
+    if is_xarray(source):
+        source = cube_of(source, options).scene(like)
+    if isinstance(source, ArrayScene) and options.scheduler is not None:
+        raise OptionError(
+            "`scheduler` is for files; a Dask-backed xarray input uses Dask's current scheduler"
+        )
+    return source
+
+
+def cube_of(source: Any, options: SceneOptions) -> Cube:
+    return Cube(source, keep_quality_bands=bool(options.bands))
 
 
 def files_of(scenes: list[Scene]) -> list[str]:
@@ -52,14 +76,21 @@ def map_paths(scenes: list[Scene], folder: Path) -> list[Path]:
 
 def recorded_inputs(source: Source) -> list[str]:
     names = (
-        os.fsdecode(item) if isinstance(item, str | os.PathLike) else item.name for item in as_list(source)
+        os.fsdecode(item) if isinstance(item, str | os.PathLike) else "an array" for item in as_list(source)
     )
     return [redact(name) for name in names]
 
 
 def recorded_options(options: Options) -> dict[str, Any]:
     """The options given that bear on the result, free of secrets."""
-    unrecorded = {*RunOptions.specs(), "overwrite", "save_model", "confidence", "report", "preview"}
+    unrecorded = {
+        *RunOptions.specs(),
+        "overwrite",
+        "save_model",
+        "confidence",
+        "each",
+        *PictureOptions.specs(),
+    }
     given = {
         name: value for name, value in options.to_json(only_given=True).items() if name not in unrecorded
     }

@@ -23,6 +23,8 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    if not {"-v", "--verbose"} & set(sys.argv):
+        _mute_native_libraries()
     _exit(run(sys.argv[1:]))
 
 
@@ -40,6 +42,13 @@ def run(arguments: list[str]) -> int:
         return _fail(as_flags(str(error)), USAGE_ERROR if isinstance(error, OptionError) else DATA_ERROR)
     except MemoryError:
         return _fail("out of memory; set a budget that this machine can meet with --memory", DATA_ERROR)
+
+
+def _mute_native_libraries() -> None:
+    """libtiff and others print straight to descriptor 2; their failures also reach us as errors."""
+    if sys.stderr is not None:
+        sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _fail(message: str, status: int) -> int:

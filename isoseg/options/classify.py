@@ -13,6 +13,7 @@ from isoseg.options.inputs import InputOptions
 from isoseg.options.kinds import FLAG, OUTPUT_FILE, Kind, choice, integer
 from isoseg.options.limits import MAX_CLASSES
 from isoseg.options.outputs import MapFileOptions, OverwriteOptions
+from isoseg.options.report import PictureOptions
 from isoseg.options.running import RunOptions
 
 MAX_REGION_PIXELS = 40_000_000  # Merging regions holds the whole image in memory.
@@ -95,7 +96,7 @@ class EachOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LabelFileOptions(MapFileOptions, EachOptions):
+class LabelFileOptions(PictureOptions, MapFileOptions, EachOptions):
     """The files that labelling a scene can write beside its map."""
 
     section = "Output"

@@ -19,6 +19,11 @@ def _byte_count(value: Any) -> int:
     return count
 
 
+def _scheduler(value: Any) -> Any:
+    require(isinstance(value, str) or hasattr(value, "submit"))
+    return value
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
     section = "Running"
@@ -28,6 +33,11 @@ class RunOptions(Options):
         None,
         integer(8, 16384, "PIXELS"),
         "Side of the tiles that are worked on. Default: follows the file's blocks.",
+    )
+    scheduler: Any = option(
+        None,
+        Kind(_scheduler, "an address such as tcp://host:8786, or a Client", "ADDRESS"),
+        "Work on the Dask cluster of this scheduler. Its workers must see the input at the same path.",
     )
     memory: int | str | None = option(
         None,

@@ -8,7 +8,7 @@ from isoseg.errors import OptionError
 from isoseg.executor import usable_cores
 from isoseg.io.scene import Scene
 from isoseg.options.running import DEFAULT_MEMORY, MIB, MOST_UNASKED_MEMORY, RunOptions
-from isoseg.tiles import Shape, Window, tiles_over, tiles_touching
+from isoseg.tiles import Shape
 
 GDAL_CACHE = 16 * MIB  # Decoded chunks are kept by us, for all threads; GDAL's are per handle.
 STEP_PIXELS = 2**16  # Features are computed this many pixels at a time, so that they stay in the CPU's cache.
@@ -25,6 +25,7 @@ class Demand:
     shared: int = 0
     per_thread: int = 0
     remedy: str = "ask for less"
+    whole_image: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Budget:
 
 
 def share_out(options: RunOptions, demand: Demand) -> Budget:
+    if demand.whole_image and options.scheduler is not None:
+        raise OptionError(
+            "`regions` works on the whole image at once, not on a cluster; leave out `scheduler`"
+        )
     fixed = _PROGRAM + GDAL_CACHE + demand.shared
     least = fixed + demand.per_thread
     allowed = int(options.memory or MOST_UNASKED_MEMORY)
@@ -92,11 +97,3 @@ def step_shape(tile: Shape, halo: int, bands: int) -> Shape:
     rows = max(pixels // min(tile[1], 1024), 8 * halo, 8)
     cols = max(pixels // min(rows, tile[0]), 8 * halo)
     return (math.ceil(tile[0] / math.ceil(tile[0] / rows)), math.ceil(tile[1] / math.ceil(tile[1] / cols)))
-
-
-def tiles_in_order(scene: Scene, tile_shape: Shape, cache: int) -> list[Window]:
-    """Row by row, in panels so narrow that the cache holds a chunk until its last neighbour is done."""
-    height, width = scene.grid.shape
-    panel_width = chunk_shape(scene)[1] * max(1, cache // (3 * chunk_bytes(scene)) - 2)
-    panels = tiles_over((height, width), (height, panel_width))
-    return [tile for panel in panels for tile in tiles_touching(panel, tile_shape, panel)]

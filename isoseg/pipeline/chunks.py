@@ -1,5 +1,6 @@
 """Decoding each part of a scene once, though the sample and its neighbours' halos need it too."""
 
+import math
 import threading
 import uuid
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from cachetools import LRUCache, cached
 
 from isoseg.features.patch import Patch
 from isoseg.io.scene import Pixels, Scene
+from isoseg.pipeline.budget import pixel_bytes
 from isoseg.tiles import Shape, Window, tiles_touching
 
 
@@ -28,9 +30,12 @@ class ChunkCache:
         )
         self.get = remember(_decode)
 
-    def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window, size: int) -> bool:
-        """Whether getting a chunk of `size` bytes would push out no other."""
-        return (owner.key, chunk) in self._chunks or self._chunks.currsize + 2 * size <= self._chunks.maxsize
+    def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window) -> bool:
+        """Whether getting the chunk would push out no other."""
+        return (
+            owner.key,
+            chunk,
+        ) in self._chunks or self._chunks.currsize + 2 * owner.chunk_bytes <= self._chunks.maxsize
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_this_process, (self._name, self._chunks.maxsize)
@@ -39,6 +44,11 @@ class ChunkCache:
 @lru_cache(maxsize=1)
 def _cache_of_this_process(name: str, capacity: int) -> ChunkCache:
     return ChunkCache(capacity)
+
+
+def forget_chunks() -> None:
+    """Free a worker's cache at the end of a job."""
+    _cache_of_this_process.cache_clear()
 
 
 def _decode(owner: "ChunkedScene", chunk: Window) -> Pixels:
@@ -112,6 +122,10 @@ class ChunkedScene:
     @property
     def bounds(self) -> Window:
         return Window.whole(self.scene.grid.shape)
+
+    @property
+    def chunk_bytes(self) -> int:
+        return math.prod(self.chunk_shape) * pixel_bytes(self.scene)
 
     def region(self, window: Window) -> Region:
         """The chunks that `window` touches."""

@@ -20,6 +20,9 @@ Cleanup = TypeVar("Cleanup", bound=CleanupOptions)
 
 _SIEVE_BYTES_PER_PIXEL = 16
 
+_Task = tuple[np.ndarray, Window, Window]
+"""Labels, the window that they fill, and the tile within it."""
+
 
 class Labels(Protocol):
     @property
@@ -72,7 +75,7 @@ def output_tiles(shape: Shape, cleanup: CleanupOptions | None = None) -> list[Wi
 
 def sieve_demand(cleanup: CleanupOptions, shape: Shape) -> int:
     """The bytes that one thread needs."""
-    side = _tile_side(cleanup) + 2 * _margin(cleanup)
+    side = _tile_side(cleanup) + 2 * sieve_margin(cleanup)
     return _SIEVE_BYTES_PER_PIXEL * min(side, shape[0]) * min(side, shape[1])
 
 
@@ -80,43 +83,55 @@ def smoothed_tiles(
     labels: Labels, tiles: list[Window], cleanup: CleanupOptions, nodata: float | None, executor: Executor
 ) -> Iterator[tuple[Window, np.ndarray]]:
     tasks = (_with_margin(labels, tile, smoothing_halo(cleanup)) for tile in tiles)
-    return zip(tiles, executor.map(partial(_smooth_tile, cleanup, nodata), tasks), strict=True)
+    return zip(
+        tiles, executor.distribute(partial(_smooth, CleanupOptions.of(cleanup), nodata), tasks), strict=True
+    )
 
 
 def sieved_tiles(
     labels: Labels, tiles: list[Window], cleanup: CleanupOptions, nodata: float | None, executor: Executor
 ) -> Iterator[tuple[Window, np.ndarray]]:
-    if not _margin(cleanup):
+    margin = sieve_margin(cleanup)
+    if not margin:
         yield from ((tile, labels.read(tile)) for tile in tiles)
         return
-    sieve = partial(_sieve_tile, cleanup, nodata)
-    tasks = (_with_margin(labels, tile, _margin(cleanup)) for tile in tiles)
-    for tile, sieved in zip(tiles, executor.map(sieve, tasks), strict=True):
-        margin = _margin(cleanup)
-        while sieved is None:
-            margin *= 2
-            sieved = sieve(_with_margin(labels, tile, margin))
+    tasks = (_with_margin(labels, tile, margin) for tile in tiles)
+    attempts = executor.distribute(
+        partial(_try_sieve, labels.bounds, CleanupOptions.of(cleanup), nodata), tasks
+    )
+    for tile, sieved in zip(tiles, attempts, strict=True):
+        if sieved is None:
+            sieved = sieved_tile(labels, cleanup, nodata, _with_margin(labels, tile, 2 * margin))
         yield tile, sieved
 
 
-# An array, the tile within it, and whether the scene goes on past its top, left, bottom and right.
-_Task = tuple[np.ndarray, Window, tuple[bool, bool, bool, bool]]
+def sieved_tile(labels: Labels, cleanup: CleanupOptions, nodata: float | None, task: _Task) -> np.ndarray:
+    """Sieve one tile, doubling its margin until nothing beyond could change it."""
+    while (sieved := _try_sieve(labels.bounds, cleanup, nodata, task)) is None:
+        _, outer, tile = task
+        task = _with_margin(
+            labels, tile, 2 * max(abs(far - near) for far, near in zip(outer, tile, strict=True))
+        )
+    return sieved
 
 
 def _with_margin(labels: Labels, tile: Window, margin: int) -> _Task:
-    bounds = labels.bounds
-    outer = tile.grown(margin).clipped(bounds)
+    outer = tile.grown(margin).clipped(labels.bounds)
+    return labels.read(outer), outer, tile
+
+
+def _smooth(cleanup: CleanupOptions, nodata: float | None, task: _Task) -> np.ndarray:
+    labels, outer, tile = task
+    return smooth(labels, cleanup, nodata)[tile.within(outer)]
+
+
+def _try_sieve(
+    bounds: Window, cleanup: CleanupOptions, nodata: float | None, task: _Task
+) -> np.ndarray | None:
+    labels, outer, tile = task
     open_sides = outer.top > 0, outer.left > 0, outer.bottom < bounds.bottom, outer.right < bounds.right
-    return labels.read(outer), tile.shifted(-outer.top, -outer.left), open_sides
-
-
-def _smooth_tile(cleanup: CleanupOptions, nodata: float | None, task: _Task) -> np.ndarray:
-    labels, core, _ = task
-    return smooth(labels, cleanup, nodata)[core.slices]
-
-
-def _sieve_tile(cleanup: CleanupOptions, nodata: float | None, task: _Task) -> np.ndarray | None:
-    return postprocess.sieve_tile(*task, _min_area(cleanup), cleanup.connectivity, nodata)
+    core = tile.shifted(-outer.top, -outer.left)
+    return postprocess.sieve_tile(labels, core, open_sides, _min_area(cleanup), cleanup.connectivity, nodata)
 
 
 def _min_area(cleanup: CleanupOptions | None) -> int:
@@ -125,9 +140,9 @@ def _min_area(cleanup: CleanupOptions | None) -> int:
     return pixels or 0
 
 
-def _margin(cleanup: CleanupOptions | None) -> int:
+def sieve_margin(cleanup: CleanupOptions | None) -> int:
     return postprocess.sieve_halo(_min_area(cleanup)) if _min_area(cleanup) > 1 else 0
 
 
 def _tile_side(cleanup: CleanupOptions | None) -> int:
-    return BLOCK_SIDE * max(2, -(-4 * _margin(cleanup) // BLOCK_SIDE))
+    return BLOCK_SIDE * max(2, -(-4 * sieve_margin(cleanup) // BLOCK_SIDE))

@@ -47,7 +47,7 @@ def cleaned_tiles(
     if labels.has_mask:
         for window, cleaned in cleaned_tiles(run, _MaskAsNodata(labels), cleanup):
             stored = labels.read(window)
-            np.copyto(stored.data, cleaned, "unsafe", where=cleaned != _HIDDEN)
+            np.copyto(np.asarray(stored), cleaned, "unsafe", where=cleaned != _HIDDEN)
             yield window, stored
         return
     windows = output_tiles(labels.bounds.shape, cleanup)

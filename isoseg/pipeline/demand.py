@@ -33,4 +33,9 @@ def demand_of(
         remedy = "leave out `regions`"
     sieving = max(sieve_demand(in_pixels(finish, scene.grid), scene.grid.shape) for scene in scenes)
     labelling = tile_demand(scenes, halo + smoothing_halo(finish))
-    return Demand(shared, max(labelling, sieving), remedy if labelling > sieving else "lower `min_area`")
+    return Demand(
+        shared,
+        max(labelling, sieving),
+        remedy if labelling > sieving else "lower `min_area`",
+        bool(finish.regions),
+    )

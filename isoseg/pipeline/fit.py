@@ -18,6 +18,7 @@ from isoseg.legend import MapClass
 from isoseg.model import Model
 from isoseg.options.classify import FinishOptions, ModelOptions
 from isoseg.options.clustering import INIT_METHODS, IsodataOptions
+from isoseg.options.limits import MAX_CLASSES
 from isoseg.palette import class_colors
 from isoseg.pipeline.ranges import band_ranges
 from isoseg.pipeline.sample import Sample, physical
@@ -47,6 +48,11 @@ def fit_model(sample: Sample, options: ModelOptions, executor: Executor) -> Mode
     recipe = fit_recipe(options, sample.bands, sample.patches)
     features = sample.features(recipe)
     clustering = cluster(features, recipe, options, executor)
+    if len(clustering.centres) > MAX_CLASSES:
+        raise DataError(
+            f"the fit ended with {len(clustering.centres)} classes, and a map holds {MAX_CLASSES}; "
+            "lower `classes`, or raise `split_std`"
+        )
     rule: Rule = "euclidean" if options.metric == "euclidean" else "mahalanobis"
     if options.labelling == "likelihood":
         rule = "likelihood"

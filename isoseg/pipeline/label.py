@@ -76,9 +76,9 @@ class Labelling:
         return Labelled(smooth(labels, model.finish, 0, features, model.centres), confidence, features)
 
 
-def feature_tile(task: tuple[Recipe, ChunkedScene, Window]) -> tuple[np.ndarray, np.ndarray]:
+def feature_tile(task: tuple[ChunkedScene, Window, Recipe]) -> tuple[np.ndarray, np.ndarray]:
     """A tile's features (features, rows, cols) and validity."""
-    recipe, source, tile = task
+    source, tile, recipe = task
     outer = tile.grown(recipe.halo)
     patch = _cut_patch(source.region(outer), outer)
     return recipe.compute(patch, source.scene.bands), patch.valid[tile.within(outer)]

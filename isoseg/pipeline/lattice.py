@@ -50,7 +50,7 @@ class Lattice:
         area = math.prod(shape)
         longest_run = max(1, math.isqrt(int(count) // _LEAST_SITES))
         run = longest_run if area > _HUGE and not densified else min(longest_run, 1 + 3 * halo)
-        short, long = sorted(shape)
+        short = min(shape)
         across = min(short, run * max(1, round(short * math.sqrt(count / area) / run)))
         lines = (across, count / across) if shape[0] == short else (count / across, across)
         axes = (

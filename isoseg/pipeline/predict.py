@@ -38,7 +38,7 @@ def predict_scenes(run: Run, model: Model, *, with_confidence: bool = False) -> 
     """Label each of the run's scenes. Tiles of the next are under way while one is being written."""
     tiles = [run.tiles(source) for source in run.scenes]
     tasks = [(source, tile) for source, own in zip(run.scenes, tiles, strict=True) for tile in own]
-    labelled = track(run.executor.map(Labelling(model, with_confidence), tasks), len(tasks), "Labelling")
+    labelled = track(run.map_tiles(Labelling(model, with_confidence), tasks), len(tasks), "Labelling")
     for source, own in zip(run.scenes, tiles, strict=True):
         with ExitStack() as stack:
             shape = source.scene.grid.shape
@@ -51,6 +51,12 @@ def predict_scenes(run: Run, model: Model, *, with_confidence: bool = False) -> 
                 _keep(tile, result, labels, confidence, features)
             source.scene.close()
             yield _finish(run, model, source.scene, labels, confidence, features)
+
+
+def predict_array(run: Run, model: Model) -> tuple[np.ndarray, Legend]:
+    """The whole map of the run's one scene."""
+    (result,) = ((_assembled(each.tiles, each.scene), each.legend) for each in predict_scenes(run, model))
+    return result
 
 
 def _keep(
@@ -85,7 +91,7 @@ def _finish(
         tiles = _settling_confidence(tiles, confidence, classes)
     legend = model.legend
     if features is not None:
-        legend, tiles = _as_regions(assembled(tiles, scene), features, model, windows)
+        legend, tiles = _as_regions(_assembled(tiles, scene), features, model, windows)
     elif not np.array_equal(classes, np.arange(len(classes))):
         tiles = ((window, classes[clusters]) for window, clusters in tiles)
     percents = (
@@ -94,7 +100,7 @@ def _finish(
     return Prediction(scene, legend, tiles, percents)
 
 
-def assembled(tiles: Tiles, scene: Scene) -> np.ndarray:
+def _assembled(tiles: Tiles, scene: Scene) -> np.ndarray:
     whole = np.empty(scene.grid.shape, np.uint8)
     for window, labels in tiles:
         whole[window.slices] = labels

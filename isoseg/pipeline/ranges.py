@@ -22,10 +22,10 @@ def band_ranges(sample: Sample) -> np.ndarray:
     return np.nan_to_num(np.take_along_axis(ordered, places, axis=1))
 
 
-def check_scenes(run: Run, model: Model, *, compare_ranges: bool) -> None:
+def check_scenes(run: Run, model: Model, *, compare_ranges: bool, pixels: int = _GLANCE) -> None:
     """Glance at each scene before labelling it: note what is masked, and refuse what cannot work."""
     for source in run.scenes:
-        sample = draw_sample(replace(run, scenes=[source]), SampleOptions(), 0, _GLANCE)
+        sample = draw_sample(replace(run, scenes=[source]), SampleOptions(), 0, pixels)
         source.scene.close()
         if compare_ranges:
             _check_ranges(sample, model, source.scene.name)

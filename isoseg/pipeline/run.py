@@ -1,19 +1,22 @@
-"""The resources of one job."""
+"""The resources of one job, and the order in which it visits a scene."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from isoseg.executor import Executor
+from isoseg.executor import Executor, Item, Result
 from isoseg.io.scene import Scene
 from isoseg.io.settings import block_cache_limit
 from isoseg.options.running import RunOptions
-from isoseg.pipeline.budget import GDAL_CACHE, Budget, Demand, chunk_shape, share_out, tiles_in_order
-from isoseg.pipeline.chunks import ChunkCache, ChunkedScene
+from isoseg.pipeline.budget import GDAL_CACHE, Budget, Demand, chunk_shape, share_out
+from isoseg.pipeline.chunks import ChunkCache, ChunkedScene, forget_chunks
 from isoseg.pipeline.store import TileStore
-from isoseg.tiles import Shape, Window
+from isoseg.tiles import Shape, Window, tiles_over, tiles_touching
+
+_MOST_CHUNKS_A_TASK = 64  # On a cluster.
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,41 @@ class Run:
     """A folder for temporary files; None for the system's."""
 
     def chunks(self, source: ChunkedScene) -> list[Window]:
-        return tiles_in_order(source.scene, source.chunk_shape, self.budget.cache)
+        return self._by_panel(source, source.chunk_shape)
 
     def tiles(self, source: ChunkedScene) -> list[Window]:
         """The tasks of labelling: the chunks, cut down if they are too large to share among threads."""
         (rows, cols), size = source.chunk_shape, self.options.tile_size
-        shape = (size, size) if size else (min(rows, max(2**20 // cols, 128)), cols)
-        return tiles_in_order(source.scene, shape, self.budget.cache)
+        return self._by_panel(source, (size, size) if size else (min(rows, max(2**20 // cols, 128)), cols))
+
+    def map_tiles(self, function: Callable[[Item], Result], tasks: Iterable[Item]) -> Iterator[Result]:
+        """Map over tuples that start with a scene and one of its `chunks` or `tiles`."""
+
+        def panel(task: Any) -> tuple[str, int, int]:
+            source, window, *_ = task
+            rows, cols = self._panel_shape(source)
+            return source.key, window.top // rows, window.left // cols
+
+        return self.executor.distribute(function, tasks, panel)
 
     def store(self, shape: Shape, dtype: Any) -> TileStore:
         return TileStore(shape, dtype, self.budget.store, self.scratch)
+
+    def _by_panel(self, source: ChunkedScene, tile_shape: Shape) -> list[Window]:
+        panels = tiles_over(source.bounds.shape, self._panel_shape(source))
+        return [tile for panel in panels for tile in tiles_touching(panel, tile_shape, panel)]
+
+    def _panel_shape(self, source: ChunkedScene) -> Shape:
+        """Tiles go row by row within a panel, so narrow that a chunk stays cached for its last neighbour."""
+        (height, width), (rows, cols) = source.bounds.shape, source.chunk_shape
+        across = max(1, self.budget.cache // (3 * source.chunk_bytes) - 2)
+        if not self.executor.remote_threads:
+            return height, across * cols
+        # On a cluster a panel is a task: large, for few seams, but with two for each thread.
+        chunks = math.ceil(height / rows) * math.ceil(width / cols) * len(self.scenes)
+        count = max(1, min(chunks // (2 * self.executor.remote_threads), _MOST_CHUNKS_A_TASK))
+        across = min(across, math.isqrt(count), math.ceil(width / cols))
+        return count // across * rows, across * cols
 
 
 @contextmanager
@@ -48,7 +76,15 @@ def start_run(
             stack.callback(scene.close)
         budget = share_out(options, demand)
         stack.enter_context(block_cache_limit(GDAL_CACHE))
-        executor = stack.enter_context(Executor(budget.threads))
+        if options.scheduler is None:
+            executor = stack.enter_context(Executor(budget.threads))
+        else:
+            from isoseg.cluster import ClusterExecutor
+
+            executor = cluster = stack.enter_context(
+                ClusterExecutor(budget.threads, options.scheduler, forget_chunks)
+            )
+            budget = replace(budget, cache=min(budget.cache, cluster.worker_memory // 4))
         cache = ChunkCache(budget.cache)
         yield Run(
             options, budget, executor, [ChunkedScene(s, chunk_shape(s), cache) for s in scenes], scratch

@@ -15,7 +15,7 @@ from isoseg.features.patch import Patch
 from isoseg.features.recipe import Recipe
 from isoseg.io.scene import Pixels, Scene
 from isoseg.options.classify import SampleOptions
-from isoseg.pipeline.budget import chunk_bytes, pixel_bytes
+from isoseg.pipeline.budget import pixel_bytes
 from isoseg.pipeline.chunks import ChunkedScene, Region, make_patch
 from isoseg.pipeline.lattice import Lattice
 from isoseg.pipeline.run import Run
@@ -137,7 +137,7 @@ def _read(run: Run, lattices: list[Lattice], halo: int) -> Sample:
         if (thinned := lattice.thinned(chunk)).area
     ]
     tasks = ((sources[index], chunk, *lattices[index].lines(thinned)) for index, thinned, chunk in places)
-    results = track(run.executor.map(_pick_lines, tasks), len(places), "Sampling")
+    results = track(run.map_tiles(_pick_lines, tasks), len(places), "Sampling")
     pieces: list[list[tuple[Window, Pixels]]] = [[] for _ in sources]
     exclusions = np.zeros((len(sources), 256), np.int64)
     last_places = {index: place for place, (index, _, _) in enumerate(places)}
@@ -158,7 +158,7 @@ def _read(run: Run, lattices: list[Lattice], halo: int) -> Sample:
 
 def _pick_lines(task: tuple[ChunkedScene, Window, np.ndarray, np.ndarray]) -> Pixels:
     source, chunk, rows, cols = task
-    if source.cache.holds_or_has_room(source, chunk, chunk_bytes(source.scene)):
+    if source.cache.holds_or_has_room(source, chunk):
         window, pixels = chunk, source.cache.get(source, chunk)
     else:
         window = Window(int(rows[0]), int(cols[0]), int(rows[-1]) + 1, int(cols[-1]) + 1)

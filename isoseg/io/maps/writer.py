@@ -129,9 +129,11 @@ def _check_complete(path: Path) -> None:
 @contextmanager
 def _gdal_writing() -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            with rasterio.Env(GDAL_PAM_ENABLED=True, GDAL_TIFF_INTERNAL_MASK=True):
-                yield
+        with (
+            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+            rasterio.Env(GDAL_PAM_ENABLED=True, GDAL_TIFF_INTERNAL_MASK=True),
+        ):
+            yield
     except (RasterioError, CPLE_BaseError) as error:
         raise OSError("the write failed part way") from error
 

@@ -1,0 +1,1 @@
+"""isoseg beside its peers. Run it through scripts/benchmark."""

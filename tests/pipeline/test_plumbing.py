@@ -1,0 +1,78 @@
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from isoseg.executor import Executor, usable_cores
+from isoseg.io.scene import Pixels
+from isoseg.palette import distinct_colors
+from isoseg.pipeline.chunks import Region
+from isoseg.pipeline.store import TileStore
+from isoseg.tiles import Window, tiles_over
+
+shapes = st.tuples(st.integers(1, 40), st.integers(1, 40))
+
+
+@given(shapes, shapes, st.integers(0, 50))
+def test_a_region_is_mirrored_as_numpy_pads(shape, chunk, halo):
+    values = np.random.default_rng(0).integers(0, 9, (2, *shape))
+    pieces = [
+        (tile, Pixels(values[:, *tile.slices], values[0][tile.slices] % 2))
+        for tile in tiles_over(shape, chunk)
+    ]
+    cut, valid = Region(Window.whole(shape), pieces).cut(Window.whole(shape).grown(halo))
+    assert_array_equal(cut, np.pad(values, ((0, 0), (halo, halo), (halo, halo)), "symmetric"))
+    assert_array_equal(valid, cut[0] % 2 == 0)
+
+
+@pytest.mark.parametrize("memory", [1, 2**30], ids=["on disk", "in memory"])
+def test_a_store_gives_back_any_window(memory, tmp_path):
+    values = np.random.default_rng(0).integers(0, 9999, (700, 1100), np.int16)
+    with TileStore(values.shape, values.dtype, memory, tmp_path) as store:
+        for tile in tiles_over(values.shape, (90, 600)):
+            store.put(tile, values[tile.slices])
+        for window in tiles_over(values.shape, (333, 257)):
+            assert_array_equal(store.read(window), values[window.slices])
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_map_is_ordered_and_takes_items_only_as_needed():
+    taken = []
+    with Executor(3) as executor:
+        items = (taken.append(number) or number for number in range(100))
+        for number, (square, thread) in enumerate(
+            executor.map(lambda n: (n * n, threading.get_ident()), items)
+        ):
+            assert square == number**2
+            assert thread != threading.get_ident()
+            assert len(taken) <= number + 7
+
+
+@pytest.mark.parametrize(
+    ("files", "limited"),
+    [
+        ({"cpu.max": "50000 100000"}, True),
+        ({"cpu.max": "max 100000"}, False),
+        ({"cpu/cpu.cfs_quota_us": "100000", "cpu/cpu.cfs_period_us": "100000"}, True),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, False),
+    ],
+)
+def test_a_containers_quota_limits_the_cores(files, limited, tmp_path):
+    (tmp_path / "cpu").mkdir()
+    unlimited = usable_cores(tmp_path)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + "\n")
+    assert usable_cores(tmp_path) == (1 if limited else unlimited)
+
+
+@pytest.mark.parametrize(("count", "least_distance"), [(8, 10), (30, 5), (255, 1)])
+def test_classes_that_want_one_colour_are_told_apart(count, least_distance):
+    from scipy.spatial.distance import pdist
+    from skimage.color import rgb2lab
+
+    colors = distinct_colors(np.tile([40, 120, 60], (count, 1)), np.arange(count))
+    rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors], np.uint8)
+    assert pdist(rgb2lab(rgb)).min() > least_distance
