@@ -1,0 +1,78 @@
+"""Passes over a finished map, a few tiles at a time."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from isoseg.errors import DataError
+from isoseg.io.maps.reader import LabelMap
+from isoseg.options.running import MIB, RunOptions
+from isoseg.pipeline.budget import Demand
+from isoseg.pipeline.clean import output_tiles
+from isoseg.pipeline.run import Run, start_run
+from isoseg.pipeline.save import summarise
+from isoseg.pipeline.tally import Tally
+from isoseg.progress import track
+from isoseg.results import MapResult
+from isoseg.tiles import Window
+
+Result = TypeVar("Result")
+
+MAX_VALUES = 65_535
+_TILE_BYTES = 48 * MIB
+
+
+def start_map_run(
+    options: RunOptions, more: Demand | None = None, scratch: Path | None = None
+) -> AbstractContextManager[Run]:
+    demand = more or Demand(remedy="use a machine with more")
+    return start_run(options, replace(demand, per_thread=demand.per_thread + _TILE_BYTES), scratch=scratch)
+
+
+def over_tiles(
+    run: Run, function: Callable[[Window], Result], windows: list[Window], stage: str
+) -> Iterator[tuple[Window, Result]]:
+    return zip(windows, track(run.executor.map(function, windows), len(windows), stage), strict=True)
+
+
+def census(run: Run, labels: LabelMap) -> MapResult:
+    """The map's classes and their areas."""
+    tally = Tally(labels.grid, labels.nodata)
+    for window, values in over_tiles(run, labels.read, output_tiles(labels.grid.shape), "Counting"):
+        tally.add(window, values)
+        if len(tally.pixels) > MAX_VALUES:
+            raise DataError(f"{labels.name} has over {MAX_VALUES:,} values; give a map of classes")
+    return summarise(Path(labels.name), tally, labels.legend(tally.values))
+
+
+class Recoded:
+    """A map with other values, from 1 up. Nodata, and any value without a new one, reads as 0."""
+
+    nodata: float | None = 0
+    has_mask = False
+
+    def __init__(self, labels: LabelMap, new_values: Mapping[int, int]) -> None:
+        self._labels, self.bounds = labels, labels.bounds
+        self.dtype = np.min_scalar_type(max(new_values.values()))
+        limits = np.iinfo(labels.dtype)
+        old = sorted(value for value in new_values if limits.min <= value <= limits.max)
+        self._old = np.array(old, labels.dtype)
+        self._new = np.array([*(new_values[value] for value in old), 0], self.dtype)
+        self._table = None
+        if labels.dtype.itemsize <= 2:  # Negative values count from the table's end.
+            self._table = np.zeros(2**limits.bits, self.dtype)
+            self._table[self._old] = self._new[:-1]
+
+    def read(self, window: Window) -> np.ndarray:
+        stored = self._labels.read(window)
+        values = np.asarray(stored)
+        if self._table is not None:
+            new = self._table.take(values)
+        else:
+            places = np.searchsorted(self._old, values)
+            new = self._new[places] * (self._old.take(places, mode="clip") == values)
+        return new * ~np.ma.getmaskarray(stored) if self._labels.has_mask else new

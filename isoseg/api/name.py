@@ -1,0 +1,181 @@
+"""Naming, recolouring and merging a map's classes."""
+
+import logging
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+from isoseg.analysis import places
+from isoseg.analysis.census import Recoded, census, over_tiles, start_map_run
+from isoseg.analysis.comparison import LeftOut, compare
+from isoseg.analysis.naming import Ballot, Naming, hold_vote
+from isoseg.api.inputs import recorded_options
+from isoseg.api.keywords import keywords_of
+from isoseg.errors import DataError
+from isoseg.io.class_names import Entry, read_names
+from isoseg.io.maps.reader import LabelMap
+from isoseg.io.maps.record import MapRecord
+from isoseg.io.maps.writer import draft_map
+from isoseg.io.references.opening import open_reference
+from isoseg.model import Model
+from isoseg.options.analysis import NameOptions
+from isoseg.options.cleanup import CleanupOptions
+from isoseg.pipeline.clean import in_pixels, output_tiles
+from isoseg.pipeline.clean_map import cleaned_tiles, cleaning_demand, with_plain_defaults
+from isoseg.pipeline.save import own_layout, save_map
+from isoseg.results import ClassArea, MapResult, Table
+from isoseg.staging import PathLike, Staging
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedMap(MapResult):
+    """A named map, and how each class of the old one fared."""
+
+    new_values: dict[int, int]
+    unnamed: tuple[int, ...]
+    """The old classes that got no name, and so kept their own."""
+    ballots: dict[int, Ballot]
+    left_out: LeftOut | None
+
+    @property
+    def ties(self) -> dict[int, tuple[str, ...]]:
+        """The labels that tied in each old class, the winner first."""
+        return {old: (vote.name, *vote.tied_with) for old, vote in self.ballots.items() if vote.tied_with}
+
+    def to_dict(self) -> dict[str, Any]:
+        names = {item.value: item.name for item in self.classes}
+        naming = [{"class": old, "becomes": new, "name": names[new]} for old, new in self.new_values.items()]
+        for row, old in zip(naming, self.new_values, strict=True):
+            row |= self.ballots[old]._asdict() | {"name": row["name"]} if old in self.ballots else {}
+        return super().to_dict() | {
+            "naming": naming,
+            "ties": [{"class": old, "labels": labels} for old, labels in self.ties.items()],
+            "no_label": self.unnamed,
+            "left_out": self.left_out and self.left_out.to_dict(),
+        }
+
+    def tables(self) -> list[Table]:
+        names = {item.value: item.name for item in self.classes}
+        rows = [[str(old), str(new), names[new], self._grounds(old)] for old, new in self.new_values.items()]
+        naming = Table("Naming", ("class", "becomes", "name", "votes" if self.ballots else ""), rows)
+        return [naming, *(self.left_out.tables() if self.left_out else []), *super().tables()]
+
+    def _grounds(self, old: int) -> str:
+        if old not in self.ballots:
+            return "no label" if old in self.unnamed else ""
+        vote = self.ballots[old]
+        tie = f", tied with {', '.join(vote.tied_with)}" if vote.tied_with else ""
+        return f"{vote.votes:,} of {vote.total:,}{tie}"
+
+
+@keywords_of(NameOptions)
+def name(source: PathLike, output: PathLike, **keywords: Any) -> NamedMap:
+    """Name the classes of any integer label raster. Classes with equal names merge.
+
+    `table` is a CSV file, or a dict such as {1: "water", 2: ("forest", "#228b22")}. With `reference`,
+    each class takes the label that falls in it most often. Nothing is cleaned unless that is asked for.
+    """
+    given = NameOptions.from_keywords(keywords)
+    with ExitStack() as stack:
+        labels = stack.enter_context(LabelMap(source))
+        cleans = bool(given.smooth or given.smooth_method or given.min_area)
+        options = in_pixels(with_plain_defaults(given), labels.grid) if cleans else given
+        model = _model_of(labels, options, cleans)
+        reference, entries = None, {}
+        if options.reference is None:
+            entries, inputs = read_names(options.table), [options.table] * isinstance(options.table, str)
+        else:
+            reference = stack.enter_context(open_reference(options.reference, options, labels.grid))
+            inputs = reference.files
+        staging = stack.enter_context(Staging([*labels.files, *inputs], overwrite=options.overwrite))
+        draft = draft_map(staging, output, options)
+        model_draft = staging.draft(options.save_model) if options.save_model else None
+        run = stack.enter_context(start_map_run(options, cleaning_demand(options, labels.grid), draft.parent))
+
+        classes = census(run, labels).classes
+        ballots, left_out, used = {}, None, None
+        if reference:
+            comparison = compare(run, labels, reference, keep_places=True)
+            ballots, left_out, used = hold_vote(comparison.pairs()), comparison.left_out, comparison.places
+            entries = {value: Entry(ballot.name) for value, ballot in ballots.items()}
+        _check_classes(entries, classes, labels.name)
+        naming = Naming.of(classes, entries)
+        named_from = used.to_json() if used else None
+        model = model and naming.applied_to(model, named_from)
+        record = _record(labels, given, naming, model, named_from)
+
+        named = Recoded(labels, naming.new_values)
+        tiles = (
+            cleaned_tiles(run, named, options)
+            if cleans
+            else over_tiles(run, named.read, output_tiles(labels.grid.shape), "Writing")
+        )
+        saved = save_map(draft, own_layout(labels.grid, record), tiles, naming.legend, options)
+        if model and model_draft:
+            model.save(model_draft)
+    result = NamedMap(
+        **vars(replace(saved, model=model)),
+        new_values=dict(sorted(naming.new_values.items())),
+        unnamed=tuple(item.value for item in classes if not entries.get(item.value, Entry("")).name),
+        ballots=ballots,
+        left_out=left_out,
+    )
+    _note_doubts(result, used)
+    return result
+
+
+def _model_of(labels: LabelMap, options: NameOptions, cleans: bool) -> Model | None:
+    """The model whose classes are the map's, if there is one."""
+    record = labels.record
+    model = Model.from_dict(record.model, labels.name) if record.model else None
+    if model and not model.finish.regions:
+        if options.save_model and (cleans or any(map(_cleaned_later, record.steps))):
+            log.warning("the model keeps the names, but not the clean-up done since the map was classified")
+        return model
+    if options.save_model:
+        fault = "is a map of regions, which differ in each scene" if model else "holds no isoseg model"
+        raise DataError(f"{labels.name} {fault}; leave out `save_model`")
+    return None
+
+
+def _cleaned_later(step: dict[str, Any]) -> bool:
+    asked = any(step["options"].get(keyword) for keyword in CleanupOptions.specs())
+    return step["command"] == "clean" or (step["command"] == "name" and asked)
+
+
+def _check_classes(entries: dict[int, Entry], classes: tuple[ClassArea, ...], map_name: str) -> None:
+    if unknown := sorted(entries.keys() - {item.value for item in classes}):
+        raise DataError(
+            f"`table` lists class {unknown[0]}, which {map_name} does not have (its {len(classes)} classes run "
+            f"from {classes[0].value} to {classes[-1].value}); remove that row, or check that this is the map"
+        )
+
+
+def _record(
+    labels: LabelMap, given: NameOptions, naming: Naming, model: Model | None, named_from: dict | None
+) -> MapRecord:
+    # A dict has no place on a command line, so the step stands a file in for it.
+    files = {
+        key: f"{key}.csv" for key in ("table", "reference_names") if isinstance(getattr(given, key), dict)
+    }
+    details = {"becomes": list(naming.new_values.items()), **({places.KEY: named_from} if named_from else {})}
+    record = replace(
+        labels.record, legend=naming.legend, model=model.to_dict() if model else labels.record.model
+    )
+    return record.after("name", [labels.name], recorded_options(replace(given, **files)), **details)
+
+
+def _note_doubts(result: NamedMap, used: places.Places | None) -> None:
+    for old, (winner, *others) in result.ties.items():
+        log.warning("class %d is named %s, which tied with %s", old, winner, " and ".join(others))
+    if result.unnamed:
+        log.warning("these classes got no label, and stay apart: %s", ", ".join(map(str, result.unnamed)))
+    if used and used.cell > 1:
+        log.warning(
+            "the reference is too intricate to record by pixel; assess will leave out each square of "
+            "%d x %d pixels that it touches",
+            used.cell,
+            used.cell,
+        )

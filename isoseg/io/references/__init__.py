@@ -1,0 +1,1 @@
+"""Labelled points, polygons and rasters, placed on a map's grid."""
