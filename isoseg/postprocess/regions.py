@@ -5,31 +5,45 @@ import numpy as np
 from isoseg.errors import DataError
 from isoseg.jit import kernel
 from isoseg.options.limits import MAX_CLASSES
+from isoseg.postprocess.grain import GRAINS, sharpness_and_grain
 from isoseg.postprocess.patches import sieve
 
 _MOST_PATCHES = 1500  # Merging takes time in proportion to the square of this.
-_SIZE_POWER = 0.65  # At 1, as in Ward's method, a large background is cut up to even out the areas.
+_SIZE_POWER = 0.7  # At 1, as in Ward's method, a large background is cut up to even out the areas.
+_CONTRAST_POWER = 1.5
 
 
 def merge_regions(labels: np.ndarray, features: np.ndarray, count: int, connectivity: int = 8) -> np.ndarray:
-    """Merge the patches of uint8 `labels` (h, w), the most alike first, into regions numbered 1..`count`.
+    """Merge the patches of uint8 `labels` (h, w), the most alike first, into regions 1..`count`.
 
-    0 is nodata in both. `features` (d, h, w) tell how sharp the borders are. Patches are never split,
-    so there may be fewer regions, and separate valid areas are never joined, so there may be more.
+    0 is nodata in both. `features` (d, h, w) are the picture. Patches are never split, so there may be
+    fewer regions, and separate valid areas are never joined, so there may be more.
     """
-    if not labels.all() and (areas := _components(labels != 0, connectivity).max()) > MAX_CLASSES:
+    if not labels.all() and (islands := _components(labels != 0, connectivity).max()) > MAX_CLASSES:
         raise DataError(
-            f"the valid pixels form {areas:,} separate areas, and there can be only {MAX_CLASSES} `regions`; "
+            f"the valid pixels form {islands:,} separate areas, and there can be only {MAX_CLASSES} `regions`; "
             "mask the stray ones, or leave out `regions`"
         )
+    sharpness, grain = sharpness_and_grain(features, labels != 0)
     patches = _starting_patches(labels, connectivity)
-    total, classes = int(patches.max()) + 1, int(labels.max()) + 1
-    mixes = np.bincount((patches * classes + labels).ravel(), minlength=total * classes).reshape(total, -1)
-    ends, borders = _borders(patches, total, features, connectivity)
-    perimeters = np.bincount(ends.ravel(), np.repeat(borders[:, 0], 2), total).astype(np.float64)
-    owners, costs, slots = np.arange(total), np.empty(len(ends)), np.full(total, -1)
-    _merge(ends, borders, mixes, mixes.sum(axis=1), perimeters, total - 1 - count, owners, costs, slots)
+    total = int(patches.max()) + 1
+    classes, grains = (
+        _tally(patches, total, labels, int(labels.max()) + 1),
+        _tally(patches, total, grain, GRAINS),
+    )
+    mixes, areas = np.hstack([classes, grains]), classes.sum(axis=1)
+    ends, borders = _borders(patches, total, sharpness, connectivity)
+    perimeters = np.bincount(ends.ravel(), np.repeat(borders[:, 0], 2), total).astype(float)
+    owners, costs, slots = np.arange(total), np.empty(len(ends)), np.empty(total, int)
+    _merge(ends, borders, mixes, areas, perimeters, total - 1 - count, owners, costs, slots)
     return np.unique(owners, return_inverse=True)[1].astype(np.uint8)[patches]
+
+
+def _tally(patches: np.ndarray, total: int, kinds: np.ndarray, count: int) -> np.ndarray:
+    """(total, count): how many pixels of each kind each patch has."""
+    keys = patches * count
+    keys += kinds
+    return np.bincount(keys.ravel(), minlength=total * count).reshape(total, count)
 
 
 def _components(labels: np.ndarray, connectivity: int) -> np.ndarray:
@@ -49,11 +63,11 @@ def _starting_patches(labels: np.ndarray, connectivity: int) -> np.ndarray:
 
 
 def _borders(
-    patches: np.ndarray, total: int, features: np.ndarray, connectivity: int
+    patches: np.ndarray, total: int, sharpness: np.ndarray, connectivity: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The two patches (n, 2) at each border, lower first, and its length and summed contrast (n, 2)."""
     width = patches.shape[1]
-    flat, planes = patches.ravel(), features.reshape(len(features), -1)
+    flat, sharpness = patches.ravel(), sharpness.ravel()
     pairs, contrasts = [], []
     for down, right in ((0, 1), (1, 0), (1, 1), (1, -1))[: connectivity // 2]:
         step = down * width + right
@@ -62,9 +76,7 @@ def _borders(
         here = here[(column >= 0) & (column < width) & (flat[here] > 0) & (flat[here + step] > 0)]
         one, other = flat[here], flat[here + step]
         pairs.append(np.minimum(one, other) * total + np.maximum(one, other))
-        contrasts.append(
-            np.sqrt(sum(np.square(plane[here] - plane[here + step], dtype=float) for plane in planes))
-        )
+        contrasts.append(sharpness[here] + sharpness[here + step])
     keys = np.concatenate(pairs)
     lengths, contrast = np.bincount(keys), np.bincount(keys, np.concatenate(contrasts))
     found = np.flatnonzero(lengths)
@@ -83,7 +95,7 @@ def _cost(
     areas: np.ndarray,
     perimeters: np.ndarray,
 ) -> float:
-    """High for large regions with unlike mixes of classes, whose common border is short and sharp."""
+    """High for large regions with unlike mixes of class and grain, whose common border is short and sharp."""
     unlikeness = 0.0  # The chi-squared distance.
     for code in range(mixes.shape[1]):
         first, second = mixes[one, code] / areas[one], mixes[other, code] / areas[other]
@@ -91,7 +103,7 @@ def _cost(
             unlikeness += (first - second) ** 2 / (first + second)
     size = areas[one] * areas[other] / (areas[one] + areas[other])
     shared = length / min(perimeters[one], perimeters[other])
-    return size**_SIZE_POWER * unlikeness * (contrast / length) / shared
+    return size**_SIZE_POWER * unlikeness * (contrast / length) ** _CONTRAST_POWER / shared
 
 
 @kernel

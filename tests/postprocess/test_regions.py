@@ -39,10 +39,10 @@ def test_two_speckled_halves_are_told_apart_by_their_mixes():
 
 
 def test_the_faintest_border_goes_first():
-    labels = np.repeat(np.array([[1, 2, 3]], np.uint8), 4, axis=0)
+    labels = np.kron([[1, 2, 3]], np.ones((9, 9))).astype(np.uint8)
     for levels, expected in (([0, 1, 9], [1, 1, 2]), ([0, 8, 9], [1, 2, 2])):
         features = np.array(levels, np.float32)[labels - 1][None]
-        assert merge_regions(labels, features, 2)[0].tolist() == expected
+        assert merge_regions(labels, features, 2)[0, ::9].tolist() == expected
 
 
 def test_too_many_separate_areas_are_refused():
@@ -50,3 +50,17 @@ def test_too_many_separate_areas_are_refused():
     dots[::2, ::2] = 1
     with pytest.raises(DataError, match="256 separate areas"):
         merged(dots, 8)
+
+
+@pytest.mark.parametrize("zoom", [1, 7])
+def test_grain_tells_apart_what_the_classes_do_not(zoom):
+    y, x = np.indices((120 * zoom, 120 * zoom)) // zoom
+    stripes = np.sin(np.where(x < 60, x, y)).astype(np.float32)
+    labels = ((y // 20 + x // 20) % 2 + 1).astype(np.uint8)
+    np.testing.assert_array_equal(merge_regions(labels, stripes[None], 2, 4), 1 + (x >= 60))
+
+
+def test_what_lies_under_nodata_makes_no_difference(real_map):
+    labels = real_map * (np.indices(real_map.shape).sum(0) % 200 > 10).astype(np.uint8)
+    one, other = (np.where(labels, labels, fill).astype(np.float32)[None] for fill in (np.nan, 1e9))
+    np.testing.assert_array_equal(merge_regions(labels, one, 20), merge_regions(labels, other, 20))
