@@ -35,5 +35,5 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise MissingExtraError(
-            f"{feature} needs {error.name}; install isoseg with its extra [{extra}], as in pip install '.[{extra}]'"
+            f"{feature} needs {error.name}; install isoseg with the extra: pip install '.[{extra}]'"
         ) from None

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -56,7 +55,7 @@ class Executor:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield `function(item)` in order, on this machine, with two items in flight for each thread."""
-        return in_order(partial(self._pool.submit, function), items, 2 * self.workers)
+        return in_order(lambda item: self._pool.submit(function, item), items, 2 * self.workers)
 
     def distribute(
         self,

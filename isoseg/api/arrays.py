@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from isoseg.api.inputs import Source, cube_of, open_scenes
 from isoseg.api.keywords import keywords_of
 from isoseg.errors import DataError
-from isoseg.features.fitting import fit_recipe, halo_for
+from isoseg.features import check_request, fit_recipe, halo_for
 from isoseg.io.arrays import ArrayScene
 from isoseg.io.xarrays import Cube, is_xarray, window_of
 from isoseg.model import Model
 from isoseg.options.classify import LoadFeaturesOptions, SampleOptions, SceneOptions, SegmentOptions
 from isoseg.options.presets import resolve
 from isoseg.pipeline.demand import demand_of
-from isoseg.pipeline.fit import fit_model, with_centres_read
+from isoseg.pipeline.fit import fit_model, settled
 from isoseg.pipeline.label import feature_tile
 from isoseg.pipeline.predict import predict_array
 from isoseg.pipeline.ranges import check_scenes
@@ -38,7 +38,7 @@ def segment(image: Any, *, channel_axis: int | None = -1, **keywords: Any) -> An
     cube = cube_of(image if valid is None else image.where(valid), given) if is_xarray(image) else None
     source = cube.scene() if cube else ArrayScene(_bands_first(image, channel_axis), valid)
     (scene,) = open_scenes(source, given, keep_gaps=given.fill_gaps)
-    options = with_centres_read(resolve(replace(given, preset=given.preset or "photo")), scene.bands)
+    options = settled(replace(given, preset=given.preset or "photo"), scene.bands)
     halo = halo_for(options)
     with start_run(options, demand_of([scene], options, halo, options), [scene]) as run:
         model = fit_model(draw_sample(run, options, halo), options, run.executor)
@@ -84,6 +84,7 @@ def load_features(source: Source, **keywords: Any) -> tuple[np.ndarray, list[str
     """
     options = resolve(LoadFeaturesOptions.from_keywords(keywords))
     (scene,) = open_scenes(source, options, keep_gaps=options.fill_gaps)
+    check_request(options, scene.bands)
     halo, shape = halo_for(options), scene.grid.shape
     with start_run(options, demand_of([scene], SampleOptions(), halo), [scene]) as run:
         recipe = fit_recipe(options, scene.bands, draw_sample(run, SampleOptions(), halo).patches)

@@ -19,7 +19,7 @@ from isoseg.api.inputs import (
 from isoseg.api.keywords import keywords_of
 from isoseg.api.report import Pictures
 from isoseg.errors import OptionError
-from isoseg.features.fitting import halo_for
+from isoseg.features import halo_for
 from isoseg.io.maps.record import MapRecord
 from isoseg.io.maps.side_files import aux_path, stale_paths
 from isoseg.io.maps.writer import Layout, draft_map, write_raster
@@ -34,9 +34,8 @@ from isoseg.options.classify import (
     PredictOptions,
     SampleOptions,
 )
-from isoseg.options.presets import resolve
 from isoseg.pipeline.demand import demand_of
-from isoseg.pipeline.fit import fit_model, with_centres_read
+from isoseg.pipeline.fit import fit_model, settled
 from isoseg.pipeline.predict import NO_CONFIDENCE, predict_scenes
 from isoseg.pipeline.ranges import check_scenes
 from isoseg.pipeline.run import Run, start_run
@@ -57,12 +56,12 @@ def classify(source: Source, output: PathLike, **keywords: Any) -> MapResult | M
     """
     given = ClassifyOptions.from_keywords(keywords)
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
-    options = with_centres_read(resolve(given), scenes[0].bands)
+    options = settled(given, scenes[0].bands)
     halo = halo_for(options)
     with Staging([*files_of(scenes), _centres_file(given.init)], overwrite=options.overwrite) as staging:
         files = _MapFiles(staging, scenes, output, options)
         model_draft = staging.draft(options.save_model) if options.save_model else None
-        demand = files.pictures.added_to(demand_of(scenes, options, halo, options))
+        demand = files.pictures.added_to(demand_of(scenes, options, halo, options), scenes[0])
         with start_run(options, demand, scenes, files.scratch) as run:
             model = fit_model(draw_sample(run, options, halo), options, run.executor)
             result = files.write(run, model, "classify", source, recorded_options(given))
@@ -76,7 +75,7 @@ def fit(source: Source, output: PathLike | None = None, **keywords: Any) -> Mode
     """Find the classes in a scene without mapping them. The model is also saved to `output`, if given."""
     given = FitOptions.from_keywords(keywords)
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
-    options = with_centres_read(resolve(given), scenes[0].bands)
+    options = settled(given, scenes[0].bands)
     halo = halo_for(options)
     with Staging([*files_of(scenes), _centres_file(given.init)], overwrite=options.overwrite) as staging:
         draft = None if output is None else staging.draft(output)
@@ -109,7 +108,9 @@ def predict(source: Source, output: PathLike | None = None, **keywords: Any) -> 
     scenes = open_scenes(source, options, each=options.each, like=model.bands, keep_gaps=model.fill_gaps)
     with Staging([*files_of(scenes), model_file], overwrite=options.overwrite) as staging:
         files = _MapFiles(staging, scenes, output, options)
-        demand = files.pictures.added_to(demand_of(scenes, SampleOptions(), model.recipe.halo, model.finish))
+        demand = files.pictures.added_to(
+            demand_of(scenes, SampleOptions(), model.recipe.halo, model.finish), scenes[0]
+        )
         with start_run(options, demand, scenes, files.scratch) as run:
             check_scenes(run, model, compare_ranges=options.range_check)
             recorded = recorded_options(replace(options, model=model_file or "model.json"))

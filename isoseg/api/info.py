@@ -37,7 +37,7 @@ class Description:
 
 @keywords_of(InfoOptions)
 def info(source: Source, **keywords: Any) -> Description:
-    """Describe a model, a map, or what `classify` would use of a scene: bands, grid, valid share and masks."""
+    """Describe a model, a map, or what `classify` would use of a scene: its bands, grid and masks."""
     options = InfoOptions.from_keywords(keywords)
     first, *layers = as_list(source) or [None]
     if not layers and isinstance(first, str | Path):

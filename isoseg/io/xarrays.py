@@ -88,7 +88,7 @@ class Cube:
                 f"the dataset has no variable over {' and '.join(self._dims)}; give it one for each band"
             )
         stacks = [_stacked(layer, self._dims) for layer in layers]
-        self.values = stacks[0] if len(stacks) == 1 else np.concatenate(stacks)
+        self.values: Any = stacks[0] if len(stacks) == 1 else np.concatenate(stacks)
         wanted = [i for i, band in enumerate(bands) if str(band["names"]).lower() not in _QUALITY_BANDS]
         if 0 < len(wanted) < len(bands) and not keep_quality_bands:
             log.warning("a quality band is left out, and not applied; mask clouds first, as with .where()")

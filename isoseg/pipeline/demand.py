@@ -26,8 +26,8 @@ def demand_of(
         largest = max(math.prod(scene.grid.shape) for scene in scenes)
         if largest > MAX_REGION_PIXELS:
             raise OptionError(
-                f"`regions` works on the whole image at once, up to {MAX_REGION_PIXELS:,} pixels, and this one "
-                f"has {largest:,}; shrink or crop it, or use `min_area`"
+                f"`regions` works on the whole image at once, up to {MAX_REGION_PIXELS:,} pixels, and this "
+                f"one has {largest:,}; shrink or crop it, or use `min_area`"
             )
         shared += largest * (_REGION_BYTES_PER_PIXEL + 4 * len(scenes[0].bands))
         remedy = "leave out `regions`"

@@ -9,42 +9,39 @@ import numpy as np
 from isoseg.bands import BandSet
 from isoseg.core import Clustering, Labeller, class_covariances, isodata
 from isoseg.core.labelling import Rule
-from isoseg.errors import DataError
+from isoseg.errors import DataError, OptionError
 from isoseg.executor import Executor
-from isoseg.features.fitting import fit_recipe
-from isoseg.features.recipe import Recipe
+from isoseg.features import Recipe, check_request, fit_recipe
 from isoseg.io.centres import read_centres
 from isoseg.legend import MapClass
 from isoseg.model import Model
 from isoseg.options.classify import FinishOptions, ModelOptions
 from isoseg.options.clustering import INIT_METHODS, IsodataOptions
 from isoseg.options.limits import MAX_CLASSES
+from isoseg.options.presets import resolve
 from isoseg.palette import class_colors
 from isoseg.pipeline.ranges import band_ranges
 from isoseg.pipeline.sample import Sample, physical
 
 log = logging.getLogger(__name__)
 
-Clusters = TypeVar("Clusters", bound=IsodataOptions)
+Settings = TypeVar("Settings", bound=ModelOptions)
 
 
-def with_centres_read(options: Clusters, bands: BandSet) -> Clusters:
-    """Replace the path of a table of starting centres by its numbers, in the bands' own units."""
+def settled(given: Settings, bands: BandSet) -> Settings:
+    """Options ready for a fit: with the preset's filled in, checked against the bands, and centres read."""
+    options = resolve(given)
+    check_request(options, bands)
     if isinstance(options.init, str):
-        return (
-            options
-            if options.init in INIT_METHODS
-            else replace(options, init=read_centres(options.init, bands))
-        )
+        is_method = options.init in INIT_METHODS
+        return options if is_method else replace(options, init=read_centres(options.init, bands))
     if len(options.init[0]) != len(bands):
-        raise DataError(
-            f"`init` has {len(options.init[0])} values for each centre; give one for each of {len(bands)} bands"
-        )
+        raise OptionError(f"each centre in `init` needs {len(bands)} values, one for each band")
     return options
 
 
 def fit_model(sample: Sample, options: ModelOptions, executor: Executor) -> Model:
-    """`options` are resolved, and any starting centres have been read."""
+    """`options` are `settled`."""
     recipe = fit_recipe(options, sample.bands, sample.patches)
     features = sample.features(recipe)
     clustering = cluster(features, recipe, options, executor)

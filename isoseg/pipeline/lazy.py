@@ -94,7 +94,7 @@ class _Job:
 
 
 def _over_chunks(function: Any, job: Any, planes: Any, halo: int) -> Any:
-    """Call `function(job, block, its window, its core)` for each chunk of (planes, rows, cols) with a halo."""
+    """Call `function(job, block, its window, its core)` on each chunk of `planes`, with a halo."""
     shape = planes.shape[1:]
     sizes = [
         ensure_minimum_chunksize(halo, chunks) if length > 2 * halo else (length,)

@@ -121,6 +121,7 @@ def _as_regions(
     clusters: np.ndarray, features: np.ndarray, model: Model, windows: list[Window]
 ) -> tuple[Legend, Tiles]:
     """Merge patches into regions, numbered from dark to bright and coloured after what they hold."""
+    assert model.finish.regions
     regions = postprocess.merge_regions(clusters, features, model.finish.regions, model.finish.connectivity)
     overlap = np.zeros(256 * 256)
     for window in windows:

@@ -51,9 +51,9 @@ def _check_ranges(sample: Sample, model: Model, name: str) -> None:
     if far.any() or 2 * outside.sum() > varied.sum():
         index = int(suspects.argmax())
         raise DataError(
-            f"{name}: {sample.bands.used[index].label} spans {found[index, 0]:.4g} to {found[index, 1]:.4g}, but "
-            f"the model was fitted on {low[index]:.4g} to {high[index]:.4g}; bring the scene to the same units, "
-            "or go on with `range_check=False`"
+            f"{name}: {sample.bands.used[index].label} spans {found[index, 0]:.4g} to {found[index, 1]:.4g}, "
+            f"but the model was fitted on {low[index]:.4g} to {high[index]:.4g}; bring the scene to the "
+            "same units, or go on with `range_check=False`"
         )
 
 

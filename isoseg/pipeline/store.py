@@ -21,7 +21,7 @@ class TileStore:
     def __init__(self, shape: Shape, dtype: Any, memory: int, folder: Path | None) -> None:
         self.bounds = Window.whole(shape)
         self.dtype = np.dtype(dtype)
-        self._file = SpooledTemporaryFile(memory, dir=folder and str(folder))  # noqa: SIM115
+        self._file = SpooledTemporaryFile(memory, dir=str(folder) if folder else None)  # noqa: SIM115
         self._pieces: dict[Window, list[tuple[Window, int]]] = defaultdict(list)
 
     def put(self, window: Window, values: np.ndarray) -> None:

@@ -61,7 +61,7 @@ class Bench:
         ]
 
     def compare(self, ours: dict[str, Job], peers: dict[str, Job]) -> None:
-        """Print a row for each of `ours` beside each of `peers`: medians, after one run of ours to warm up."""
+        """Print a row of warm medians for each of `ours` beside each of `peers`."""
         jobs = [*ours.values(), *peers.values()]
         for job in jobs if callable(jobs[-1]) else ours.values():
             once(job)

@@ -98,7 +98,8 @@ def test_likelihood_labelling_is_that_of_gaussian_classes(olinda, tmp_path):
 def test_classic_starts_from_centres_in_the_bands_own_units(command, tmp_path):
     points = np.array([(0, 0), (1, 1), (2, 2), (4, 3), (5, 3), (4, 4), (5, 4), (6, 5)], np.uint8) + 1
     (tmp_path / "start.csv").write_text("1,1\n")
-    settings = "-k 2 --algorithm classic --min-cluster-size 1 --split-std 1 --merge-distance 4 --max-merges 0 --max-iter 4"
+    settings = "-k 2 --algorithm classic --min-cluster-size 1 --split-std 1 --merge-distance 4"
+    settings += " --max-merges 0 --max-iter 4"
     path = write(tmp_path / "points.tif", points.T[:, None])
     command("fit", path, "-o", tmp_path / "model.json", "--init", tmp_path / "start.csv", *settings.split())
     np.testing.assert_allclose(

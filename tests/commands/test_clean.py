@@ -61,7 +61,8 @@ def test_another_programs_palette_and_names_are_kept(tmp_path):
         f"<Category>{name}</Category>" for name in ("bare", "&lt;b&gt;R&amp;D", "森林", "water")
     )
     (tmp_path / "in.tif.aux.xml").write_text(
-        f'<PAMDataset><PAMRasterBand band="1"><CategoryNames>{categories}</CategoryNames></PAMRasterBand></PAMDataset>',
+        f'<PAMDataset><PAMRasterBand band="1"><CategoryNames>{categories}'
+        "</CategoryNames></PAMRasterBand></PAMDataset>",
         encoding="utf-8",
     )
     isoseg.clean(tmp_path / "in.tif", tmp_path / "once.tif", min_area=2)
