@@ -20,9 +20,11 @@ _HOMES = {
     "points": "api.points",
     "polygons": "api.polygons",
     "predict": "api.classify",
+    "report": "api.report",
     "segment": "api.arrays",
+    "tune": "api.tune",
 }
-_SUBPACKAGES = ("features", "postprocess")
+_SUBPACKAGES = ("features", "figures", "postprocess")
 __all__ = [*_HOMES, *_SUBPACKAGES]
 
 if TYPE_CHECKING:

@@ -1,40 +1,99 @@
 """The report and the preview of a map."""
 
+import math
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from isoseg.errors import MissingExtraError
+from isoseg.analysis.embedding import check_embedding
+from isoseg.api.inputs import Source, open_scenes
+from isoseg.api.keywords import keywords_of
+from isoseg.errors import OptionError
 from isoseg.io.maps.reader import LabelMap
-from isoseg.options.report import PictureOptions
+from isoseg.io.scene import Scene
+from isoseg.model import Model
+from isoseg.options.classify import SceneOptions
+from isoseg.options.report import MAX_PREVIEW_SIDE, PictureOptions, ReportOptions
 from isoseg.options.running import MIB
-from isoseg.pipeline.budget import Demand
-from isoseg.pipeline.run import Run
-from isoseg.staging import Staging, final_path
+from isoseg.pipeline.budget import Demand, tile_demand
+from isoseg.pipeline.run import Run, start_run
+from isoseg.staging import PathLike, Staging, final_path
+from isoseg.tiles import Shape
 
-_DRAWING_MEMORY = 110 * MIB
+if TYPE_CHECKING:
+    from isoseg.reporting.findings import ReportResult
+
+_DRAWING_MEMORY = 100 * MIB
+_PREVIEW_PIXEL_BYTES = 14
+_READING_OPTIONS = ("nodata", "subdataset", "crs", "quality_mask", "guess")
+
+
+@keywords_of(ReportOptions)
+def report(source: Source, output: PathLike | None = None, **keywords: Any) -> "ReportResult":
+    """Write a web page to `output` that shows `map` over `source`, the scene that it was made from.
+
+    The bands and the area are those of the map. Another program's map is shown with all bands.
+    """
+    from isoseg.reporting.alignment import under_map
+
+    options = ReportOptions.from_keywords(keywords)
+    if output is None and not options.preview:
+        raise OptionError(
+            "there is nothing to write; name the page with `output`, or a picture with `preview`"
+        )
+    wanted = PictureOptions(
+        report=output,
+        preview=options.preview,
+        preview_style=options.preview_style,
+        embedding=options.embedding,
+    )
+    with LabelMap(options.map) as labels:
+        scene = under_map(_open_as_mapped(source, labels, options), labels)
+        with Staging([*scene.files, *labels.files], overwrite=options.overwrite) as staging:
+            pictures = Pictures(staging, wanted)
+            demand = pictures.added_to(
+                Demand(0, tile_demand([scene], 0), "use fewer `bands`"), scene.grid.shape
+            )
+            with start_run(options, demand, [scene]) as run:
+                return pictures.draw(run, labels, Path(labels.name))
+
+
+def _open_as_mapped(source: Source, labels: LabelMap, options: ReportOptions) -> Scene:
+    """Read the scene as the map's maker did. The map itself shows what a mask or an area left out."""
+    recorded = labels.record.steps[0]["options"] if labels.record.steps else {}
+    # Without a geotransform, only the area tells where a cropped map lies.
+    names = _READING_OPTIONS + ("aoi",) * (labels.grid.transform is None)
+    reading = {name: recorded[name] for name in names if name in recorded} | SceneOptions.of(options).given()
+    if labels.record.model is None or options.bands:
+        return open_scenes(source, SceneOptions(**reading), each=False)[0]
+    model = Model.from_dict(labels.record.model, labels.name)
+    with_bands = SceneOptions(**reading, bands=recorded.get("bands"))
+    return open_scenes(source, with_bands, each=False, like=model.bands, keep_gaps=model.fill_gaps)[0]
 
 
 class Pictures:
     """The pictures that `options` ask for, claimed before any long work."""
 
     def __init__(self, staging: Staging, options: PictureOptions) -> None:
-        if options.embedding == "umap" and not find_spec("umap"):
-            raise MissingExtraError(
-                "`embedding` umap needs an extra; pip install 'isoseg[umap]', or choose tsne"
-            )
+        check_embedding(options.embedding)
         self._options = options
         self._report = staging.draft(options.report) if options.report else None
         self._preview = staging.draft(options.preview) if options.preview else None
 
-    def added_to(self, demand: Demand) -> Demand:
-        """A job's `demand`, with room for drawing."""
-        return replace(demand, shared=demand.shared + _DRAWING_MEMORY * bool(self._report or self._preview))
+    def added_to(self, demand: Demand, shape: Shape = (MAX_PREVIEW_SIDE, MAX_PREVIEW_SIDE)) -> Demand:
+        """A job's `demand`, with room for drawing a scene of `shape`."""
+        memory = _DRAWING_MEMORY if self._report or self._preview else 0
+        if self._options.preview_style != "classes":
+            memory += math.prod(min(length, MAX_PREVIEW_SIDE) for length in shape) * _PREVIEW_PIXEL_BYTES
+        return replace(demand, shared=demand.shared + memory)
 
     def write(self, run: Run, map_draft: Path) -> None:
         """Draw the run's scene with its map, which is complete, side files too, but not yet in place."""
         if self._report or self._preview:
-            from isoseg.reporting.drawing import draw
-
             with LabelMap(map_draft) as labels:
-                draw(run, labels, final_path(map_draft), self._options, self._report, self._preview)
+                self.draw(run, labels, final_path(map_draft))
+
+    def draw(self, run: Run, labels: LabelMap, path: Path) -> "ReportResult":
+        from isoseg.reporting.drawing import draw
+
+        return draw(run, labels, path, self._options, self._report, self._preview)

@@ -9,6 +9,8 @@ from typing import Any
 from isoseg.options.analysis import AssessOptions, NameOptions, PointsOptions, PolygonsOptions
 from isoseg.options.base import Options
 from isoseg.options.classify import ClassifyOptions, CleanOptions, FitOptions, InfoOptions, PredictOptions
+from isoseg.options.report import ReportOptions
+from isoseg.options.tune import TuneOptions
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,24 @@ COMMANDS = {
         "POLYGONS",
         "The polygons to write: a .gpkg or a .geojson.",
         example="named.tif -o classes.gpkg",
+    ),
+    "tune": Command(
+        "Try class counts or thresholds, and recommend one.",
+        TuneOptions,
+        "INPUT...",
+        "FIGURE",
+        "A figure of the scores to write: a .png, .svg or .pdf.",
+        output_required=False,
+        example="scene.tif -k 2-20 -o tuning.png",
+    ),
+    "report": Command(
+        "Show a map and its classes in a web page.",
+        ReportOptions,
+        "INPUT...",
+        "PAGE",
+        "The HTML file to write. It may be left out with --preview.",
+        output_required=False,
+        example="scene.tif --map classes.tif -o report.html",
     ),
     "info": Command("Describe a scene, a map or a model.", InfoOptions, "PATH...", example="scene.tif"),
 }

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from isoseg.errors import OptionError
 from isoseg.options.base import Options, option
-from isoseg.options.kinds import OUTPUT_FILE, Kind, choice, require
+from isoseg.options.inputs import InputOptions
+from isoseg.options.kinds import INPUT_FILE, OUTPUT_FILE, Kind, choice, require
+from isoseg.options.outputs import OverwriteOptions
+from isoseg.options.running import RunOptions
 
 MAX_PREVIEW_SIDE = 4096
 
@@ -66,3 +69,10 @@ class PictureOptions(PreviewOptions):
                 f"`{'report' if self.report else 'preview'}` names one file, so it cannot go with `each`; "
                 "run isoseg report on each map afterwards"
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions(OverwriteOptions, PreviewOptions, RunOptions, InputOptions):
+    section = "Input"
+
+    map: str = option(None, INPUT_FILE, "The map that was made from the input.", everyday=True, required=True)

@@ -1,0 +1,1 @@
+"""A map's web page and its preview."""
