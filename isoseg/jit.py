@@ -12,17 +12,33 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _compile: Any = numba.njit  # Its type hints lack some of its options.
 
 
+class _Cache(FunctionCache):
+    """Numba's cache on disk, with a quicker start and no failure on a full disk."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own method first imports its whole compiler and SciPy's BLAS: a third of a small job.
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk where that is possible."""
     compiled = _compile(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
