@@ -16,15 +16,14 @@ from isoseg.options.classify import SceneOptions
 from isoseg.options.report import MAX_PREVIEW_SIDE, PictureOptions, ReportOptions
 from isoseg.options.running import MIB
 from isoseg.pipeline.budget import Demand, tile_demand
+from isoseg.pipeline.chunks import ChunkCache
 from isoseg.pipeline.run import Run, start_run
 from isoseg.staging import PathLike, Staging, final_path
-from isoseg.tiles import Shape
 
 if TYPE_CHECKING:
     from isoseg.reporting.findings import ReportResult
 
 _DRAWING_MEMORY = 100 * MIB
-_PREVIEW_PIXEL_BYTES = 14
 _READING_OPTIONS = ("nodata", "subdataset", "crs", "quality_mask", "guess")
 
 
@@ -51,11 +50,10 @@ def report(source: Source, output: PathLike | None = None, **keywords: Any) -> "
         scene = under_map(_open_as_mapped(source, labels, options), labels)
         with Staging([*scene.files, *labels.files], overwrite=options.overwrite) as staging:
             pictures = Pictures(staging, wanted)
-            demand = pictures.added_to(
-                Demand(0, tile_demand([scene], 0), "use fewer `bands`"), scene.grid.shape
-            )
+            demand = pictures.added_to(Demand(0, tile_demand([scene], 0), "use fewer `bands`"), scene)
             with start_run(options, demand, [scene]) as run:
-                return pictures.draw(run, labels, Path(labels.name))
+                read_once = replace(run.scenes[0], cache=ChunkCache(0))
+                return pictures.draw(replace(run, scenes=[read_once]), labels, Path(labels.name))
 
 
 def _open_as_mapped(source: Source, labels: LabelMap, options: ReportOptions) -> Scene:
@@ -65,10 +63,10 @@ def _open_as_mapped(source: Source, labels: LabelMap, options: ReportOptions) ->
     names = _READING_OPTIONS + ("aoi",) * (labels.grid.transform is None)
     reading = {name: recorded[name] for name in names if name in recorded} | SceneOptions.of(options).given()
     if labels.record.model is None or options.bands:
-        return open_scenes(source, SceneOptions(**reading), each=False)[0]
+        return open_scenes(source, SceneOptions(**reading))[0]
     model = Model.from_dict(labels.record.model, labels.name)
     with_bands = SceneOptions(**reading, bands=recorded.get("bands"))
-    return open_scenes(source, with_bands, each=False, like=model.bands, keep_gaps=model.fill_gaps)[0]
+    return open_scenes(source, with_bands, like=model.bands, keep_gaps=model.fill_gaps)[0]
 
 
 class Pictures:
@@ -80,11 +78,12 @@ class Pictures:
         self._report = staging.draft(options.report) if options.report else None
         self._preview = staging.draft(options.preview) if options.preview else None
 
-    def added_to(self, demand: Demand, shape: Shape = (MAX_PREVIEW_SIDE, MAX_PREVIEW_SIDE)) -> Demand:
-        """A job's `demand`, with room for drawing a scene of `shape`."""
+    def added_to(self, demand: Demand, scene: Scene) -> Demand:
+        """A job's `demand`, with room for drawing `scene`."""
         memory = _DRAWING_MEMORY if self._report or self._preview else 0
         if self._options.preview_style != "classes":
-            memory += math.prod(min(length, MAX_PREVIEW_SIDE) for length in shape) * _PREVIEW_PIXEL_BYTES
+            pixels = math.prod(min(length, MAX_PREVIEW_SIDE) for length in scene.grid.shape)
+            memory += pixels * (3 * scene.dtype.itemsize + 10)
         return replace(demand, shared=demand.shared + memory)
 
     def write(self, run: Run, map_draft: Path) -> None:

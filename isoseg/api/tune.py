@@ -17,10 +17,9 @@ from isoseg.executor import Executor
 from isoseg.features.fitting import fit_recipe, halo_for
 from isoseg.options.clustering import IsodataOptions
 from isoseg.options.commands import command_line
-from isoseg.options.presets import resolve
 from isoseg.options.tune import SweepOptions, TuneOptions, TuneTableOptions
 from isoseg.pipeline.demand import demand_of
-from isoseg.pipeline.fit import cluster, with_centres_read
+from isoseg.pipeline.fit import cluster, settled
 from isoseg.pipeline.run import start_run
 from isoseg.pipeline.sample import draw_sample
 from isoseg.staging import PathLike, Staging, final_path
@@ -52,7 +51,7 @@ def _is_table(source: Any) -> bool:
 
 def _tune_scenes(source: Any, output: PathLike | None, given: TuneOptions) -> TuneResult:
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
-    options = with_centres_read(resolve(given), scenes[0].bands)
+    options = settled(given, scenes[0].bands)  # type: ignore[type-var]  # It needs no clean-up options.
     options = options if options.grid else replace(options, classes=given.classes)
     halo = halo_for(options)
     with Staging(files_of(scenes), overwrite=options.overwrite) as staging:

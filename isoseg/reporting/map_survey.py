@@ -1,18 +1,16 @@
 """Two passes over a map: one counts its classes, and one thins it and picks pixels of each."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from isoseg.analysis.census import Recoded, census, over_tiles
 from isoseg.errors import DataError
 from isoseg.io.maps.reader import LabelMap
 from isoseg.options.limits import MAX_CLASSES
-from isoseg.pipeline.save import summarise
-from isoseg.pipeline.tally import Tally
-from isoseg.progress import track
-from isoseg.results import ClassArea, MapResult
+from isoseg.pipeline.run import Run
+from isoseg.reporting.scene_survey import View
 from isoseg.tiles import Window, tiles_over
 
 _TILE = (512, 1024)
@@ -32,55 +30,39 @@ class Picks:
 
 
 class MapSurvey:
-    def __init__(self, labels: LabelMap, path: Path) -> None:
+    def __init__(self, run: Run, labels: LabelMap, path: Path) -> None:
         """`path` is where the map is, or will be."""
-        self._labels = labels
-        tally = Tally(labels.grid, labels.nodata)
-        for window, tile in self._tiles("Counting"):
-            tally.add(window, tile)
-            if len(tally.values) > MAX_CLASSES:
-                raise DataError(f"{labels.name} has over {MAX_CLASSES} classes, too many to show; merge some")
-        # Other programs' tables often list every value of the type.
-        listed = {item.value for item in labels.record.legend}.union(tally.values)
-        legend = tuple(item for item in labels.legend(tally.values) if item.value in listed)
-        self.areas: MapResult = summarise(path, tally, legend)
-        self.present: list[ClassArea] = [item for item in self.areas.classes if item.pixels]
-        self._values = np.array([item.value for item in self.present], labels.dtype)
-
-    def codes(self, window: Window) -> np.ndarray:
-        """(rows, cols) uint8: each pixel's code, or 0 where it has no class."""
-        return self._encode(self._labels.read(window))
-
-    def thin_and_pick(self, step: int, quota: int) -> tuple[np.ndarray, Picks]:
-        """The codes of every `step`-th row and column, and about `quota` pixels of each class."""
-        thinned = np.zeros([-(-length // step) for length in self._labels.grid.shape], np.uint8)
-        odds = np.array([0, *(quota / item.pixels for item in self.present)], np.float32)
-        rng = np.random.default_rng(0)
-        # One stock of random numbers, entered anywhere, is much quicker than new ones for each pixel.
-        noise = rng.random(2 * _TILE[0] * _TILE[1], np.float32)
-        parts = []
-        for window, tile in self._tiles("Surveying"):
-            codes = self._encode(tile)
-            part = codes[-window.top % step :: step, -window.left % step :: step]
-            thinned[-(-window.top // step) :, -(-window.left // step) :][: len(part), : part.shape[1]] = part
-            draws = noise[rng.integers(len(noise) // 2) :][: codes.size]
-            rows, cols = np.divmod(np.flatnonzero(draws < odds.take(codes.ravel())), codes.shape[1])
-            parts.append(
-                (rows + window.top, cols + window.left, codes[rows, cols], _purity(codes, rows, cols))
+        counted = census(run, labels)
+        self.present = [item for item in counted.classes if item.pixels]
+        if len(self.present) > MAX_CLASSES:
+            raise DataError(
+                f"{labels.name} has {len(self.present):,} classes, and {MAX_CLASSES} can be shown; merge some"
             )
+        # Other programs' tables often list every value of the type.
+        own = {item.value for item in labels.record.legend}
+        classes = tuple(item for item in counted.classes if item.pixels or item.value in own)
+        self.areas = replace(counted, path=path, classes=classes)
+        self.codes = Recoded(labels, {item.value: code for code, item in enumerate(self.present, 1)})
+        self._run = run
+
+    def thin_and_pick(self, view: View, quota: int) -> tuple[np.ndarray, Picks]:
+        """The codes in `view`, and about `quota` pixels of each class."""
+        thinned = np.zeros(view.shape, np.uint8)
+        odds = np.array([0, *(quota / item.pixels for item in self.present)], np.float32)
+        # One stock of random numbers, entered anywhere, is much quicker than new ones for each pixel.
+        noise = np.random.default_rng(0).random(2 * _TILE[0] * _TILE[1], np.float32)
+
+        def look(window: Window) -> tuple[np.ndarray, ...]:
+            codes = self.codes.read(window)
+            source, target = view.meet(window)
+            thinned[target] = codes[source]
+            draws = noise[np.random.default_rng(window).integers(len(noise) // 2) :][: codes.size]
+            rows, cols = np.divmod(np.flatnonzero(draws < odds.take(codes.ravel())), codes.shape[1])
+            return rows + window.top, cols + window.left, codes[rows, cols], _purity(codes, rows, cols)
+
+        windows = tiles_over(self.codes.bounds.shape, _TILE)
+        parts = (part for _, part in over_tiles(self._run, look, windows, "Surveying"))
         return thinned, Picks(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _tiles(self, stage: str) -> Iterator[tuple[Window, np.ndarray]]:
-        windows = tiles_over(self._labels.grid.shape, _TILE)
-        return ((window, self._labels.read(window)) for window in track(windows, len(windows), stage))
-
-    def _encode(self, tile: np.ndarray) -> np.ndarray:
-        if tile.dtype == np.uint8 and not self._labels.has_mask:
-            table = np.zeros(256, np.uint8)
-            table[self._values] = np.arange(1, len(self._values) + 1)
-            return table.take(tile)
-        places = np.searchsorted(self._values, np.asarray(tile)) + 1
-        return (places * self._labels.is_labelled(tile)).astype(np.uint8)
 
 
 def _purity(codes: np.ndarray, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """One pass over a scene, for all that its pictures and statistics need."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -83,8 +82,7 @@ def survey_scene(
 
 def _look(task: _Task) -> tuple[Glimpse, dict[int, Glimpse]]:
     source, chunk = task.source, task.chunk
-    # Each chunk is needed once, so none is added to the cache.
-    cached = source.cache.holds_or_has_room(source, chunk, sys.maxsize)
+    cached = source.cache.holds_or_has_room(source, chunk)
     values, excluded = source.cache.get(source, chunk) if cached else source.scene.read(chunk)
     rows, cols = task.rows - chunk.top, task.cols - chunk.left
     shown = visible_bands(source.scene.bands)

@@ -59,11 +59,13 @@ class Survey:
 
 def survey(run: Run, labels: LabelMap, path: Path, side: int) -> Survey:
     """Survey the run's scene and its map, on one grid. Neither is kept at over `side` pixels a side."""
-    scene, classes = run.scenes[0].scene, MapSurvey(labels, path)
+    scene, classes = run.scenes[0].scene, MapSurvey(run, labels, path)
     present = tuple(MapClass(item.value, item.name, item.color) for item in classes.present)
     step = math.ceil(max(labels.grid.shape) / side)
     quota = _SAMPLE_VALUES // (len(present) * max(len(scene.bands), 4))
-    codes, picks = classes.thin_and_pick(step, min(max(quota, _LEAST_QUOTA), _MOST_QUOTA))
+    codes, picks = classes.thin_and_pick(
+        View(labels.bounds, step), min(max(quota, _LEAST_QUOTA), _MOST_QUOTA)
+    )
     sites = _chip_sites(picks, len(present), labels.bounds)
     views = [View(labels.bounds, step), *(View(window) for _, window in sites)]
     points, (overview, *glimpses) = survey_scene(run, picks.rows, picks.cols, views)
@@ -74,7 +76,7 @@ def survey(run: Run, labels: LabelMap, path: Path, side: int) -> Survey:
     chips: dict[int, list[Chip]] = {item.value: [] for item in present}
     for (code, window), glimpse in zip(sites, glimpses, strict=True):
         if glimpse.valid.any():
-            chip = Chip(contrast.apply(glimpse), classes.codes(window) == code, window)
+            chip = Chip(contrast.apply(glimpse), classes.codes.read(window) == code, window)
             chips[present[code - 1].value].append(chip)
     model = Model.from_dict(labels.record.model, labels.name) if labels.record.model else None
     sizes = np.array([item.pixels for item in classes.present])
