@@ -3,6 +3,8 @@
 import numpy as np
 from numpy import float32
 
+from isoseg.bands import BandSet
+from isoseg.features.steps import Lab
 from isoseg.jit import kernel
 
 _BRIGHTEST = float32(100)  # Times white. It keeps wild values finite.
@@ -12,6 +14,18 @@ _XYZ = np.array(
     [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]]
 )
 _TO_XYZ = (_XYZ / _XYZ.sum(axis=1, keepdims=True)).astype(float32)
+
+
+def lab_of(values: np.ndarray, bands: BandSet, step: Lab) -> np.ndarray:
+    """L*, a* and b* (3, n) of stored `values` (3, n)."""
+    rgb = np.empty(values.shape, float32)
+    with np.errstate(all="ignore"):  # Invalid pixels may hold anything.
+        for row, index in zip(rgb, step.rgb, strict=True):
+            band = bands.used[index]
+            level = np.multiply(values[index], band.scale, dtype=np.float64)
+            level += band.offset - step.black
+            np.multiply(level, 1 / (step.white - step.black), out=row)
+    return lab(rgb)
 
 
 def lab(rgb: np.ndarray) -> np.ndarray:

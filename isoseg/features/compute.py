@@ -8,6 +8,7 @@ from isoseg.bands import BandSet
 from isoseg.features.arrays import for_kernels
 from isoseg.features.denoise import Denoiser
 from isoseg.features.deviation import brightness, window_std
+from isoseg.features.energy import described
 from isoseg.features.gaps import filled
 from isoseg.features.patch import Patch
 from isoseg.features.pixelwise import Pixelwise
@@ -26,11 +27,19 @@ def compute(recipe: "Recipe", patch: Patch, bands: BandSet) -> np.ndarray:
         raise ValueError(f"values of shape {values.shape} do not fit the recipe and mask {valid.shape}")
     if recipe.fill_gaps:
         values = filled(values, bands)
-    core = Window.whole(valid.shape).grown(-recipe.halo)
-    out = np.empty((len(recipe.names), *core.shape), np.float32)
-    if out.size:
-        _write_pixelwise(recipe, values, valid, bands, core, out[: recipe.pixelwise_count])
-        _write_textures(recipe, values, valid, bands, out[recipe.pixelwise_count :])
+    core, local = (Window.whole(valid.shape).grown(-halo) for halo in (recipe.halo, recipe.local_halo))
+    if not core.area:
+        return np.empty((len(recipe.names), *core.shape), np.float32)
+    out = np.empty((recipe.local_count, *local.shape), np.float32)
+    _write_pixelwise(recipe, values, valid, bands, local, out[: recipe.pixelwise_count])
+    _write_textures(recipe, values, valid, bands, out[recipe.pixelwise_count :])
+    if recipe.energy:
+        out = described(recipe.energy, out, valid[local.slices])
+    if recipe.position:
+        places = [
+            np.broadcast_to(recipe.position * axis, valid.shape)[core.slices] for axis in (patch.y, patch.x)
+        ]
+        out = np.concatenate([out, places], dtype=np.float32)
     return out
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from isoseg.features.steps import LIMIT, Energy
 from isoseg.tiles import Window
 
 _SCALES = (1, 2, 4)
@@ -16,6 +17,34 @@ REACH = 2 * _SCALES[-1] - 1  # The blurs, then the longest step.
 
 Measure = tuple[np.ndarray, np.ndarray]
 """Float32 values (rows, cols), and where they are valid. They are 0 elsewhere."""
+
+
+def halo(size: int) -> int:
+    """The context that pooling in a window of this size needs; 0 turns it off."""
+    return REACH + size // 2 if size else 0
+
+
+def measures(step: Energy, features: np.ndarray, valid: np.ndarray) -> Iterator[Measure]:
+    """What is pooled: each of `features` (d, rows, cols), then the energies. They lack a margin of REACH."""
+    core = Window.whole(valid.shape).grown(-REACH).slices
+    brightness = np.zeros(valid.shape, np.float32)
+    for plane, low, high, weight in zip(features, step.lows, step.highs, step.brightness, strict=True):
+        tame = plane.clip(low, high) * valid
+        brightness += weight * tame
+        yield tame[core], valid[core]
+    yield from energies(brightness, valid)
+
+
+def described(step: Energy, features: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Apply the step to `features` (d, rows, cols). The result lacks a margin of `halo`."""
+    shape = Window.whole(valid.shape).grown(-halo(step.size)).shape
+    out = np.zeros((len(step.matrix), *shape), np.float32)
+    columns = np.array(step.matrix, np.float32).T
+    for measure, centre, column in zip(measures(step, features, valid), step.centres, columns, strict=True):
+        plane = pooled(*measure, step.size) - centre
+        for total, weight in zip(out, column, strict=True):
+            total += weight * plane
+    return out.clip(-LIMIT, LIMIT, out=out)
 
 
 def energies(brightness: np.ndarray, valid: np.ndarray) -> Iterator[Measure]:

@@ -7,12 +7,26 @@ import numpy as np
 
 from isoseg.bands import Band, BandSet
 from isoseg.errors import DataError
+from isoseg.features import energy
+from isoseg.features.colour import lab_of
 from isoseg.features.patch import Patch
 from isoseg.features.recipe import Recipe
-from isoseg.features.request import Request, check_request, halo_for
+from isoseg.features.request import LAB_BANDS, Request, check_request, halo_for
 from isoseg.features.sample import Sample
-from isoseg.features.statistics import Distribution, likeliest_power, principal_axes, thinned
-from isoseg.features.steps import LIMIT, Denoise, Index, Scale, Stretch, Taper, Term, Texture
+from isoseg.features.statistics import Distribution, likeliest_power, principal_axes, thinned, whitening
+from isoseg.features.steps import (
+    CURVES,
+    LIMIT,
+    Denoise,
+    Energy,
+    Index,
+    Lab,
+    Scale,
+    Stretch,
+    Taper,
+    Term,
+    Texture,
+)
 from isoseg.options.features import CUBE_BANDS, CUBE_COMPONENTS, FeatureOptions
 
 __all__ = ["fit_recipe", "halo_for"]
@@ -21,6 +35,8 @@ LOG_UNIT = 1.4  # The log's slope halves this many times a band's range above it
 OWN_KNEE = 2 / 3  # Of the taper's joint knee, which has by then shrunk the spread by about as much.
 DENOISE_RADIUS = 2.4  # In mean distances between adjacent pixels,
 DENOISE_RADIUS_CAP = 1.5  # and at most this many standard deviations of the whole scene.
+RGB = ("red", "green", "blue")
+LAB_WEIGHTS = (1, 2, 2)  # Shading varies an object's lightness more than its colour.
 
 
 def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch, np.ndarray]]) -> Recipe:
@@ -33,7 +49,7 @@ def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch
     spreads = [Distribution.of(_physical(row, band)) for row, band in zip(values, bands.used, strict=True)]
     _tame(values, spreads, bands)
 
-    recipe = _stretched(options, request, bands, spreads, values)
+    recipe = (_in_lab if request.lab else _stretched)(options, request, bands, spreads, values)
     if options.pca or options.whiten:
         recipe = _projected(recipe, options, recipe.of_pixels(values, bands))
     if options.taper:
@@ -44,6 +60,12 @@ def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch
         recipe = _denoised(recipe, options.denoise, pixels)
     if request.texture_sizes:
         recipe = _with_textures(recipe, options, request, pixels, spreads)
+    if options.energy:
+        recipe = _with_energy(recipe, options.energy, pixels)
+    if options.position:
+        # A row and a column of a square scene have a variance of 1/12 each.
+        gain = options.position * (_total_spread(_each(pixels.features(recipe))) or 1) * math.sqrt(6)
+        recipe = replace(recipe, names=(*recipe.names, "row", "column"), position=_in_range(gain))
     return recipe
 
 
@@ -75,11 +97,31 @@ def _stretched(
         for spread, band, weight in zip(spreads, bands.used, request.band_weights, strict=True)
     ]
     recipe = Recipe(tuple(band.label for band in bands.used), tuple(stretches), options.fill_gaps)
-    if options.transform == "none":
+    if options.transform not in CURVES[1:]:
         return recipe
     curved = zip(stretches, _each(recipe.of_pixels(values, bands)), request.band_weights, strict=True)
     scaled = (replace(step, after=spread.scale(options.scaling, weight)) for step, spread, weight in curved)
     return replace(recipe, stretches=tuple(scaled))
+
+
+def _in_lab(
+    options: FeatureOptions, request: Request, bands: BandSet, spreads: list[Distribution], values: np.ndarray
+) -> Recipe:
+    """White is the brightest value, whatever the type. One scale serves all three, to keep the geometry."""
+    black = min(0.0, *(float(spread.values.min()) for spread in spreads))
+    white = max(float(spread.values.max()) for spread in spreads)
+    named = [band.common_name for band in bands.used]
+    rgb = tuple(map(named.index, RGB)) if set(named) == set(RGB) else (0, 1, 2)
+    lab = Lab(black, white if white > black else black / 2 + 1, rgb)
+
+    channels = _each(lab_of(values, bands, lab))
+    weights = np.multiply(LAB_WEIGHTS, request.band_weights).tolist()
+    unit = 1.0 if options.scaling == "none" else _total_spread(channels) or 1.0
+    stretches = (
+        replace(_stretch(options, channel, 1, band), before=Scale(channel.percentile(50), weight / unit))
+        for channel, weight, band in zip(channels, weights, LAB_BANDS.used, strict=True)
+    )
+    return Recipe(tuple(band.label for band in LAB_BANDS.used), tuple(stretches), options.fill_gaps, lab)
 
 
 def _stretch(options: FeatureOptions, spread: Distribution, weight: float, band: Band) -> Stretch:
@@ -89,7 +131,7 @@ def _stretch(options: FeatureOptions, spread: Distribution, weight: float, band:
         low, high = spread.percentile(options.clip), spread.percentile(100 - options.clip)
         spread = Distribution.of(spread.values.clip(low, high))
     curve = options.transform or "none"
-    if curve == "none" or spread.constant:
+    if curve not in CURVES[1:] or spread.constant:
         return Stretch(spread.scale(options.scaling, weight), low=low, high=high)
     if curve == "log":
         dark = spread.percentile(0.1)
@@ -184,3 +226,19 @@ def _with_textures(
         textures.append(Texture(source, sizes, scales))
     names = (*recipe.names, *(f"{name} {size}" for name, _ in sources for size in sizes))
     return replace(recipe, names=names, textures=tuple(textures))
+
+
+def _with_energy(recipe: Recipe, size: int, pixels: Sample) -> Recipe:
+    """Weigh the pooled measures by how steady they are within a texture.
+
+    What changes when the window shrinks is mostly noise. Whitening that leaves long only the directions
+    in which one texture differs from another.
+    """
+    lows, highs = zip(*(spread.fences for spread in _each(pixels.features(recipe))), strict=True)
+    mixed = 1 if recipe.lab or recipe.projection else recipe.component_count
+    step = Energy(size, lows, highs, tuple(1 / mixed if at < mixed else 0.0 for at in range(len(lows))))
+    pooled = thinned(pixels.pooled(recipe, step, (size, (2 * size // 3 - 1) | 1)), 32_768).astype(np.float64)
+    wide, narrow = pooled[:, 0], pooled[:, 1]
+    centres, matrix = wide.mean(axis=1).astype(np.float32), whitening(narrow - wide).astype(np.float32)
+    step = replace(step, centres=tuple(centres.tolist()), matrix=tuple(map(tuple, matrix.tolist())))
+    return replace(recipe, names=(*recipe.names, *energy.NAMES), energy=step)

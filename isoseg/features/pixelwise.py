@@ -7,6 +7,7 @@ import numpy as np
 
 from isoseg.bands import BandSet
 from isoseg.features.arrays import aligned
+from isoseg.features.colour import lab_of
 from isoseg.features.lanes import (
     AVX512,
     copysign,
@@ -19,6 +20,7 @@ from isoseg.features.lanes import (
     sqrt,
     store,
 )
+from isoseg.features.request import LAB_BANDS
 from isoseg.features.steps import CURVES, LIMIT
 from isoseg.jit import kernel
 
@@ -37,7 +39,8 @@ class Pixelwise:
     def __init__(self, recipe: "Recipe", bands: BandSet) -> None:
         self.recipe, self.bands = recipe, bands
         self.limits = np.empty((len(bands), 5))
-        for row, band, step in zip(self.limits, bands.used, recipe.stretches, strict=True):
+        stretched = LAB_BANDS if recipe.lab else bands
+        for row, band, step in zip(self.limits, stretched.used, recipe.stretches, strict=True):
             centre, gain = step.before.centre, step.before.gain
             low = -LIMIT if step.low is None else (step.low - centre) * gain
             high = LIMIT if step.high is None else (step.high - centre) * gain
@@ -56,7 +59,11 @@ class Pixelwise:
         """Fill `out` (d, m) from pixels start..start+m of `values` (bands, n) and `valid` (n,)."""
         first_index = self.recipe.component_count
         steps = self.limits, self.curves, self.matrix, self.centres, self.knees
-        _components(values, valid, start, *steps, self.block, out[:first_index])
+        if self.recipe.lab:
+            colours = lab_of(values[:, start : start + out.shape[1]], self.bands, self.recipe.lab)
+            _components(colours, valid[start:], 0, *steps, self.block, out[:first_index])
+        else:
+            _components(values, valid, start, *steps, self.block, out[:first_index])
         for index, row in zip(self.recipe.indices, out[first_index:], strict=True):
             a, b = self.bands.used[index.first], self.bands.used[index.second]
             numbers = a.scale, a.offset, b.scale, b.offset, index.scale.centre, index.scale.gain

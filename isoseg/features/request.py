@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass
 
-from isoseg.bands import BandSet
+from isoseg.bands import Band, BandSet
 from isoseg.errors import OptionError
+from isoseg.features import energy
 from isoseg.options.features import INDICES, FeatureOptions
+
+LAB_BANDS = BandSet((Band(1, "L"), Band(2, "a"), Band(3, "b")), 3)
 
 
 def halo_for(options: FeatureOptions) -> int:
     """The pixels of context that these resolved options need on each side."""
-    return max([options.denoise or 0, *(options.texture or ())]) // 2
+    return max([options.denoise or 0, *(options.texture or ())]) // 2 + energy.halo(options.energy or 0)
 
 
 @dataclass(frozen=True)
 class Request:
+    lab: bool
+    """Whether LAB_BANDS take the place of the bands, from the stretch on."""
     band_weights: tuple[float, ...]
     indices: dict[str, tuple[int, int, float]]
     """Each index's two bands and its weight, by name."""
@@ -27,6 +32,8 @@ def check_request(options: FeatureOptions, bands: BandSet) -> Request:
         raise OptionError(f"`pca` asks for {options.pca} components of {len(bands)} bands; ask for fewer")
     pairs = {name: _index_bands(name, bands) for name in options.index}
     sizes = tuple(dict.fromkeys(size for size in options.texture or () if size))
+    lab = options.transform == "lab" and len(bands) == 3
+    bands = LAB_BANDS if lab else bands
 
     groups: dict[str, list[int | str]] = {
         "bands": [*range(len(bands))],
@@ -49,7 +56,7 @@ def check_request(options: FeatureOptions, bands: BandSet) -> Request:
         raise OptionError("`weights` leaves nothing to classify; give some feature a weight above 0")
     indices = {name: (*pair, weights[name]) for name, pair in pairs.items()}
     return Request(
-        tuple(weights[band] for band in range(len(bands))), indices, sizes, weights.get("texture", 1.0)
+        lab, tuple(weights[band] for band in range(len(bands))), indices, sizes, weights.get("texture", 1.0)
     )
 
 

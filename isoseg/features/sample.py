@@ -5,10 +5,12 @@ import numpy as np
 from isoseg.bands import BandSet
 from isoseg.features.arrays import for_kernels
 from isoseg.features.deviation import brightness, window_std
+from isoseg.features.energy import measures, pooled
 from isoseg.features.gaps import filled
 from isoseg.features.patch import Patch
+from isoseg.features.recipe import Recipe
 from isoseg.features.statistics import thinned
-from isoseg.features.steps import Term
+from isoseg.features.steps import Energy, Term
 
 
 class Sample:
@@ -48,6 +50,22 @@ class Sample:
             parts.append([window_std(plane, patch.valid, size, out)[chosen] for size in sizes])
         return np.hstack(parts)
 
+    def features(self, recipe: Recipe) -> np.ndarray:
+        """The features (d, n) of the chosen pixels, by a recipe that needs at most the sample's halo."""
+        pairs = zip(self.patches, self.masks, strict=True)
+        return np.hstack(
+            [_middle(recipe.compute(patch, self.bands), chosen)[:, chosen] for patch, chosen in pairs]
+        )
+
+    def pooled(self, recipe: Recipe, step: Energy, sizes: tuple[int, ...]) -> np.ndarray:
+        """The step's measures of the recipe's features, pooled at the chosen pixels: (measures, sizes, n)."""
+        parts = []
+        for patch, chosen in zip(self.patches, self.masks, strict=True):
+            features = recipe.compute(patch, self.bands)
+            found = measures(step, features, _middle(patch.valid, features))
+            parts.append([[_middle(pooled(*each, size), chosen)[chosen] for size in sizes] for each in found])
+        return np.concatenate(parts, axis=2)
+
     def _thinned_places(self, most: int) -> list[np.ndarray]:
         """Thinned as one list, so that it does not matter how the pixels are divided among patches."""
         ends = np.cumsum([len(places) for places in self._places])
@@ -58,3 +76,10 @@ class Sample:
     def _gather(self, places: list[np.ndarray]) -> np.ndarray:
         flat = (patch.values.reshape(len(self.bands), -1) for patch in self.patches)
         return np.hstack([values.take(part, axis=1) for values, part in zip(flat, places, strict=True)])
+
+
+def _middle(planes: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """`planes` less the margin by which their last two axes exceed those of `like`."""
+    margin = (planes.shape[-1] - like.shape[-1]) // 2
+    inner = slice(margin, -margin or None)
+    return planes[..., inner, inner]

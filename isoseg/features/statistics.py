@@ -113,3 +113,15 @@ def principal_axes(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     axes = axes.T[kept]
     # An axis's sign is arbitrary: fix it, so that the first one grows with brightness.
     return variances[kept], axes * np.where(axes @ np.geomspace(2, 1, len(table)) < 0, -1, 1)[:, None]
+
+
+def whitening(table: np.ndarray) -> np.ndarray:
+    """The matrix (d, d) that gives the rows of `table` (d, n) unit variance and no correlation.
+
+    Of all such, it changes them least. It stretches no nearly flat direction without bound.
+    """
+    spreads = np.sqrt(np.mean(np.square(table), axis=1))
+    gains = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 1e-5 * spreads.max())
+    scaled = table * gains[:, None]
+    variances, axes = np.linalg.eigh(scaled @ scaled.T / table.shape[1])
+    return axes / np.sqrt(np.maximum(variances, 0.005)) @ axes.T * gains

@@ -25,6 +25,19 @@ class Scale:
 
 
 @dataclass(frozen=True)
+class Lab:
+    """Three bands, as sRGB from `black` to `white`, become L*, a* and b*."""
+
+    black: float
+    white: float
+    rgb: tuple[int, ...] = (0, 1, 2)
+    """Which band is red, which green and which blue."""
+
+    def __post_init__(self) -> None:
+        require(self.black < self.white and sorted(self.rgb) == [0, 1, 2], "impossible colours")
+
+
+@dataclass(frozen=True)
 class Stretch:
     """One band: x -> after(curve(before(x clipped to low..high))).
 
@@ -108,3 +121,23 @@ class Texture:
     def __post_init__(self) -> None:
         require(len(self.terms) > 0 and len(self.sizes) == len(self.scales) > 0, "incomplete texture")
         require(all(3 <= size <= MAX_WINDOW and size % 2 == 1 for size in self.sizes), "impossible window")
+
+
+@dataclass(frozen=True)
+class Energy:
+    """Describe a window's texture, from the features so far, each clipped to its `lows`..`highs`.
+
+    They and the energies of their mix, `brightness`, are pooled; then x -> matrix (x - centres).
+    """
+
+    size: int
+    lows: tuple[float, ...]
+    highs: tuple[float, ...]
+    brightness: tuple[float, ...]
+    centres: tuple[float, ...] = ()
+    matrix: tuple[tuple[float, ...], ...] = ()
+
+    def __post_init__(self) -> None:
+        require(3 <= self.size <= MAX_WINDOW and self.size % 2 == 1, "impossible window")
+        require(len(self.lows) == len(self.highs) == len(self.brightness), "incomplete energy")
+        require(all(len(row) == len(self.centres) for row in self.matrix), "incomplete energy")

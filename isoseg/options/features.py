@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from isoseg.errors import OptionError
 from isoseg.options.base import Options, option
 from isoseg.options.kinds import FLAG, Kind, choice, number, require, several, window_size
 from isoseg.options.limits import MAX_BANDS, MAX_WINDOW
@@ -76,8 +77,8 @@ class FeatureOptions(Options):
     )
     transform: str | None = option(
         None,
-        choice("none", "log", "box-cox", "yeo-johnson"),
-        "Stretch each band's dark values and compress its bright ones.",
+        choice("none", "log", "box-cox", "yeo-johnson", "lab"),
+        "Stretch each band's dark values and compress its bright ones; lab turns RGB into CIELAB colour.",
     )
     scaling: str | None = option(
         None,
@@ -104,3 +105,20 @@ class FeatureOptions(Options):
     denoise: int | None = option(
         None, window_size(31), "Average each pixel with its like neighbours in a window of this size."
     )
+    energy: int | None = option(
+        None,
+        window_size(MAX_WINDOW),
+        "Describe each pixel by the pattern in a window of this size, at three scales and four angles.",
+    )
+    position: float | None = option(
+        None,
+        number(0, 1000, "WEIGHT"),
+        "Add each pixel's row and column, for compact classes. At 1 they weigh as much as all else.",
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.energy and self.weights:
+            raise OptionError(
+                "`energy` weighs the features by itself; leave out `weights`, or give `energy` 0"
+            )

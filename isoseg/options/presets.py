@@ -18,6 +18,8 @@ _PLAIN_BANDS: dict[str, Any] = {
     "whiten": 0,
     "taper": 0,
     "denoise": 0,
+    "energy": 0,
+    "position": 0,
 }
 _SPECTRAL: dict[str, Any] = {
     **_PLAIN_BANDS,
@@ -39,15 +41,21 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_area": 3,
     },
     "spectral": _SPECTRAL,
-    "photo": {**_SPECTRAL, "smooth": 5, "min_area": 50},
-    "texture": {**_SPECTRAL, "texture": (15,), "smooth": 5, "min_area": 50},
+    "photo": {**_SPECTRAL, "transform": "lab", "pca": "auto", "sample": 8192, "smooth": 5, "min_area": 50},
+    "texture": {**_SPECTRAL, "pca": "auto", "energy": 49, "classes": (2, 8), "smooth": 15, "min_area": 1000},
 }
+# Regions are told apart by their mixes of classes, which cleaning up would blur.
+_PHOTO_REGIONS: dict[str, Any] = {"classes": 16, "smooth": 0, "min_area": 0}
 
 
 def resolve(options: Group) -> Group:
     """Fill in each option that is None from the preset."""
     name = getattr(options, "preset", None) or DEFAULT_PRESET
     defaults = PRESETS[name] | {"preset": name}
+    if name == "photo" and getattr(options, "regions", None):
+        defaults |= _PHOTO_REGIONS
+    if getattr(options, "downsample", None):
+        defaults.pop("sample", None)
     if getattr(options, "algorithm", None) == "classic":
         defaults |= _PLAIN_BANDS  # Its thresholds are given in the bands' own units.
     missing = {key for key in options.specs() if getattr(options, key) is None}

@@ -21,7 +21,7 @@ def merge_regions(labels: np.ndarray, features: np.ndarray, count: int, connecti
     """
     if not labels.all() and (islands := _components(labels != 0, connectivity).max()) > MAX_CLASSES:
         raise DataError(
-            f"the valid pixels form {islands:,} separate areas, and there can be only {MAX_CLASSES} `regions`; "
+            f"the valid pixels form {islands:,} separate areas, and `regions` can number {MAX_CLASSES}; "
             "mask the stray ones, or leave out `regions`"
         )
     sharpness, grain = sharpness_and_grain(features, labels != 0)
