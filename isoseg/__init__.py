@@ -1,11 +1,11 @@
 """Unsupervised land-cover classification and image segmentation with ISODATA."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 __version__ = "0.1.0"
 
-# Names load on first use, so that `isoseg --help` imports nothing heavy.
+# Names load on first use, so that `isoseg --help` imports nothing heavy. Editors read __init__.pyi.
 _HOMES = {
     "ISODATA": "estimator",
     "IsosegError": "errors",
@@ -26,9 +26,6 @@ _HOMES = {
 }
 _SUBPACKAGES = ("features", "figures", "postprocess")
 __all__ = [*_HOMES, *_SUBPACKAGES]
-
-if TYPE_CHECKING:
-    from isoseg.errors import IsosegError as IsosegError
 
 
 def __getattr__(name: str) -> Any:
