@@ -10,7 +10,7 @@ from isoseg.legend import hex_color
 # From the darkest to the brightest of each kind of ground.
 _WATER = np.array([[16, 52, 120], [110, 180, 225]])
 _VEGETATION = np.array([[18, 84, 40], [176, 214, 104]])
-_BARE = np.array([[110, 84, 72], [250, 236, 208]])
+_BARE = np.array([[104, 68, 56], [240, 208, 168]])
 
 # Weights under which distances in RGB roughly follow what the eye sees.
 _EYE = np.sqrt([0.30, 0.45, 0.25])
@@ -44,14 +44,26 @@ def visible_bands(bands: BandSet) -> list[int]:
 def distinct_colors(wanted: np.ndarray, order: np.ndarray) -> list[str]:
     """Colours near `wanted` (k, 3), moved apart where they are alike; earlier in `order` moves less."""
     least_gap = 88 / len(wanted) ** (1 / 3)
-    gaps = np.full(len(_CANDIDATES), np.inf)
+    gaps = _distances(np.full(3, 255))  # White is what shows through nodata.
     colors = [""] * len(wanted)
     for index in order:
-        distances = np.linalg.norm((_CANDIDATES - wanted[index]) * _EYE, axis=1)
+        # Blue reads as water and red as bare ground, so no class turns either merely to make room.
+        tinted = np.maximum(_tints(_CANDIDATES) - np.maximum(_tints(wanted[index][None]), 0), 0)
+        distances = _distances(wanted[index]) + 2 * tinted.sum(axis=0)
         chosen = _CANDIDATES[np.where(gaps >= min(least_gap, gaps.max()), distances, np.inf).argmin()]
-        gaps = np.minimum(gaps, np.linalg.norm((_CANDIDATES - chosen) * _EYE, axis=1))
+        gaps = np.minimum(gaps, _distances(chosen))
         colors[index] = hex_color(tuple(chosen.astype(int)))
     return colors
+
+
+def _distances(color: np.ndarray) -> np.ndarray:
+    return np.linalg.norm((_CANDIDATES - color) * _EYE, axis=1)
+
+
+def _tints(colors: np.ndarray) -> np.ndarray:
+    """(2, n): how blue and how red each of `colors` (n, 3) looks."""
+    red, green, blue = colors.T
+    return np.stack([blue - np.maximum(red, green / 2), red - green])
 
 
 def spread_colors(count: int) -> list[str]:
@@ -67,7 +79,7 @@ def _ground_colors(levels: np.ndarray, sizes: np.ndarray, bands: BandSet) -> np.
     visible = levels[:, visible_bands(bands)].mean(axis=1)
     infrared = levels[:, _infrared_band(levels, visible, bands)]
     lightness = (visible.argsort().argsort() / max(len(visible) - 1, 1))[:, None]
-    greenness = np.clip((infrared - visible) / (infrared + visible + 0.01) * 2.5, 0, 1)[:, None]
+    greenness = np.clip((infrared - visible) / (infrared + visible + 0.01) * 3 - 0.6, 0, 1)[:, None]
     water, vegetation, bare = (
         dark + lightness * (bright - dark) for dark, bright in (_WATER, _VEGETATION, _BARE)
     )
