@@ -27,11 +27,12 @@ def halo(size: int) -> int:
 def measures(step: Energy, features: np.ndarray, valid: np.ndarray) -> Iterator[Measure]:
     """What is pooled: each of `features` (d, rows, cols), then the energies. They lack a margin of REACH."""
     core = Window.whole(valid.shape).grown(-REACH).slices
+    for plane, low, high in zip(features, step.lows, step.highs, strict=True):
+        valid = valid & (low <= plane) & (plane <= high)
     brightness = np.zeros(valid.shape, np.float32)
-    for plane, low, high, weight in zip(features, step.lows, step.highs, step.brightness, strict=True):
-        tame = plane.clip(low, high) * valid
-        brightness += weight * tame
-        yield tame[core], valid[core]
+    for plane, weight in zip(features, step.brightness, strict=True):
+        brightness += weight * plane
+        yield plane[core] * valid[core], valid[core]
     yield from energies(brightness, valid)
 
 

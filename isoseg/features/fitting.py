@@ -236,7 +236,7 @@ def _with_energy(recipe: Recipe, size: int, pixels: Sample) -> Recipe:
     """
     lows, highs = zip(*(spread.fences for spread in _each(pixels.features(recipe))), strict=True)
     mixed = 1 if recipe.lab or recipe.projection else recipe.component_count
-    step = Energy(size, lows, highs, tuple(1 / mixed if at < mixed else 0.0 for at in range(len(lows))))
+    step = Energy(size, lows, highs, tuple(float(at < mixed) for at in range(len(lows))))
     pooled = thinned(pixels.pooled(recipe, step, (size, (2 * size // 3 - 1) | 1)), 32_768).astype(np.float64)
     wide, narrow = pooled[:, 0], pooled[:, 1]
     centres, matrix = wide.mean(axis=1).astype(np.float32), whitening(narrow - wide).astype(np.float32)

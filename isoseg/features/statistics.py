@@ -121,7 +121,9 @@ def whitening(table: np.ndarray) -> np.ndarray:
     Of all such, it changes them least. It stretches no nearly flat direction without bound.
     """
     spreads = np.sqrt(np.mean(np.square(table), axis=1))
-    gains = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 1e-5 * spreads.max())
-    scaled = table * gains[:, None]
+    live = spreads > 1e-5 * spreads.max()
+    scaled = table[live] / spreads[live, None]
     variances, axes = np.linalg.eigh(scaled @ scaled.T / table.shape[1])
-    return axes / np.sqrt(np.maximum(variances, 0.005)) @ axes.T * gains
+    matrix = np.zeros((len(table), len(table)))
+    matrix[np.ix_(live, live)] = axes / np.sqrt(np.maximum(variances, 0.005)) @ axes.T / spreads[live]
+    return matrix

@@ -125,7 +125,7 @@ class Texture:
 
 @dataclass(frozen=True)
 class Energy:
-    """Describe a window's texture, from the features so far, each clipped to its `lows`..`highs`.
+    """Describe a window's texture, from the features so far of the pixels within `lows`..`highs`.
 
     They and the energies of their mix, `brightness`, are pooled; then x -> matrix (x - centres).
     """

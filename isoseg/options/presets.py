@@ -41,7 +41,15 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_area": 3,
     },
     "spectral": _SPECTRAL,
-    "photo": {**_SPECTRAL, "transform": "lab", "pca": "auto", "sample": 8192, "smooth": 5, "min_area": 50},
+    "photo": {
+        **_SPECTRAL,
+        "transform": "lab",
+        "pca": "auto",
+        "sample": 8192,
+        "classes": (4, 12),
+        "smooth": 5,
+        "min_area": 50,
+    },
     "texture": {**_SPECTRAL, "pca": "auto", "energy": 49, "classes": (2, 8), "smooth": 15, "min_area": 1000},
 }
 # Regions are told apart by their mixes of classes, which cleaning up would blur.

@@ -35,12 +35,13 @@ def sharpness_and_grain(features: np.ndarray, valid: np.ndarray) -> tuple[np.nda
 
 
 def _block_sums(plane: np.ndarray, step: int) -> np.ndarray:
-    for axis in (1, 0):
+    for axis in (1, 0) if step > 1 else ():
         plane = np.add.reduceat(plane, np.arange(0, plane.shape[axis], step), axis, np.float32)
-    return plane
+    return plane.astype(np.float32, copy=False)
 
 
 def _slope_down(plane: np.ndarray) -> np.ndarray:
     """Central differences, in which a missing neighbour stands level with the pixel."""
-    steps = np.pad(np.nan_to_num(np.diff(plane, axis=0)), ((1, 1), (0, 0)))
+    steps = np.pad(np.diff(plane, axis=0), ((1, 1), (0, 0)))
+    steps[np.isnan(steps)] = 0
     return steps[:-1] + steps[1:]

@@ -16,8 +16,11 @@ from isoseg.errors import DataError, OptionError
 from isoseg.features import Recipe, fit_recipe
 
 EVERYTHING = {"index": "4:3", "texture": (3, 21), "clip": 0.5, "transform": "yeo-johnson", "denoise": 9}
-OPTIONS = [{}, {"preset": "spectral"}, {"preset": "spectral", "texture": 5}, EVERYTHING]
-each_recipe = pytest.mark.parametrize("options", OPTIONS, ids=["landcover", "spectral", "texture", "all"])
+PATTERNS = {"preset": "texture", "energy": 9, "denoise": 3, "texture": 5}
+OPTIONS = [{}, {"preset": "spectral"}, {"preset": "spectral", "texture": 5}, EVERYTHING, PATTERNS]
+each_recipe = pytest.mark.parametrize(
+    "options", OPTIONS, ids=["landcover", "spectral", "texture", "all", "energy"]
+)
 
 
 def cut(patch, rows, cols):
