@@ -7,7 +7,7 @@ import numpy as np
 from isoseg.analysis.class_sample import ClassSample, standardised
 from isoseg.analysis.embedding import Components
 
-SILHOUETTE_ROWS = 4000
+SILHOUETTE_ROWS = 3000
 MOST_DIMENSIONS = 10
 """In more, a class's covariance needs more rows than a sample has, and every class looks distinct."""
 
@@ -42,8 +42,6 @@ def silhouettes(rows: np.ndarray, labellings: Sequence[np.ndarray]) -> np.ndarra
     rows = rows - rows.mean(axis=0, dtype=np.float64)
     norms = np.square(rows).sum(axis=1)
     codings = [np.unique(labels, return_inverse=True)[1] for labels in labellings]
-    memberships = [np.eye(codes.max() + 1)[codes] for codes in codings]
-    counts = [np.bincount(codes) for codes in codings]
     scores = np.empty((len(codings), len(rows)))
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)
@@ -51,8 +49,10 @@ def silhouettes(rows: np.ndarray, labellings: Sequence[np.ndarray]) -> np.ndarra
         distances += norms
         distances += norms[block, None]
         np.sqrt(np.abs(distances, out=distances), out=distances)
-        for index, (codes, membership, count) in enumerate(zip(codings, memberships, counts, strict=True)):
-            scores[index, block] = _silhouettes_of(distances @ membership, codes[block], count)
+        for index, codes in enumerate(codings):
+            counts = np.bincount(codes)
+            sums = distances @ np.eye(len(counts)).take(codes, axis=0)
+            scores[index, block] = _silhouettes_of(sums, codes[block], counts)
     return scores
 
 

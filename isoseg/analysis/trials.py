@@ -14,6 +14,7 @@ from isoseg.core import Clustering, Labeller
 from isoseg.core.labelling import Rule
 from isoseg.errors import DataError, OptionError
 from isoseg.options.clustering import IsodataOptions
+from isoseg.options.limits import MAX_CLASSES
 from isoseg.progress import track
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 Fit = Callable[[np.ndarray, IsodataOptions], Clustering]
 """Clusters features (d, n)."""
 
-CHECK_ROWS = 2**14
+CHECK_ROWS = 12_000
 _LEAST_ROWS = 10
 
 
@@ -35,11 +36,11 @@ class Trial:
     silhouette: float
     davies_bouldin: float
     stability: float
-    """The mean adjusted Rand index between fits from different seeds."""
-    holdout_error: float
-    """Of a fit to 70% of the rows: its error on the other 30%, over that on its own."""
+    """The mean adjusted Rand index between refits, from different seeds, to 70% of the checked rows."""
     holdout_agreement: float
-    """The adjusted Rand index, on that 30%, between that fit and one to the 30% alone."""
+    """The adjusted Rand index between the first refit and the whole fit, on the other 30%."""
+    holdout_error: float
+    """The first refit's error on that 30%, over its error on its own rows."""
 
 
 def run_trials(
@@ -50,78 +51,54 @@ def run_trials(
     if total < _LEAST_ROWS:
         raise DataError(f"tuning needs at least {_LEAST_ROWS} rows or pixels, and there are {total}")
     part = features.take(np.random.default_rng(options.seed).permutation(total)[:CHECK_ROWS], axis=1)
-    trials: list[dict[str, Any]] = []
-    labellings, refusals = [], []
+    trials, labellings, refusals = [], [], []
     for setting in track(settings, len(settings), "Tuning"):
         params = replace(options, **setting)
         try:
             clustering = fit(features, params)
+            if (count := len(clustering.centres)) > MAX_CLASSES:
+                raise OptionError(
+                    f"the thresholds leave {count} classes, over {MAX_CLASSES}; try larger ones"
+                )
         except OptionError as error:
             refusals.append(error)
             continue
         labels = _labeller(clustering).label(part)
         labellings.append(labels[:SILHOUETTE_ROWS])
-        checks = _Checks(part, fit, params, total)
-        trials.append(
-            {
-                "settings": setting,
-                "classes": len(clustering.centres),
-                "error": float(clustering.inertia / clustering.sizes.sum()),
-                "davies_bouldin": davies_bouldin(part.T, labels),
-                "stability": checks.stability(seeds),
-                **checks.holdout(),
-            }
-        )
+        if (size := params.min_cluster_size or 0) >= 1:  # A count of rows, of which refits have fewer.
+            params = replace(params, min_cluster_size=size / total)
+        error_per_row = float(clustering.inertia / clustering.sizes.sum())
+        scores = davies_bouldin(part.T, labels), *_refit_scores(part, labels, fit, params, seeds)
+        trials.append(Trial(setting, count, error_per_row, np.nan, *scores))
     if not trials:
         raise refusals[0]
     if refusals:
         log.warning(
             "%d of the settings are impossible, and are left out; first, %s", len(refusals), refusals[0]
         )
-    scores = silhouettes(part.T[:SILHOUETTE_ROWS], labellings).mean(axis=1).tolist()
-    return [Trial(**trial, silhouette=score) for trial, score in zip(trials, scores, strict=True)]
+    means = silhouettes(part.T[:SILHOUETTE_ROWS], labellings).mean(axis=1).tolist()
+    return [replace(trial, silhouette=mean) for trial, mean in zip(trials, means, strict=True)]
 
 
-@dataclass(frozen=True)
-class _Checks:
-    """Refits to shuffled `features` (d, n), out of `total` rows. One that is impossible scores NaN."""
-
-    features: np.ndarray
-    fit: Fit
-    params: IsodataOptions
-    total: int
-
-    def stability(self, seeds: int) -> float:
-        try:
-            labellings = [self._refit(self.features, step).label(self.features) for step in range(seeds)]
-        except OptionError:
-            return np.nan
-        return float(np.mean([_agreement(*pair) for pair in combinations(labellings, 2)]))
-
-    def holdout(self) -> dict[str, float]:
-        cut = round(0.7 * self.features.shape[1])
-        try:
-            fitted, rival = (self._refit(rows.copy()) for rows in np.hsplit(self.features, [cut]))
-        except OptionError:
-            return {"holdout_error": np.nan, "holdout_agreement": np.nan}
-        labels, errors, _ = fitted.scores(self.features)
-        errors = np.minimum(
-            errors, np.quantile(errors, 0.999), dtype=np.float64
-        )  # Or one stray would decide.
-        own, held_out = errors[:cut].mean(), errors[cut:].mean()
-        return {
-            "holdout_error": float(held_out / own) if own else np.nan,
-            "holdout_agreement": _agreement(labels[cut:], rival.label(self.features)[cut:]),
-        }
-
-    def _refit(self, features: np.ndarray, seed_step: int = 0) -> Labeller:
-        size = self.params.min_cluster_size
-        share = size / self.total if size and size >= 1 else size
-        return _labeller(
-            self.fit(
-                features, replace(self.params, seed=self.params.seed + seed_step, min_cluster_size=share)
-            )
-        )
+def _refit_scores(
+    part: np.ndarray, labels: np.ndarray, fit: Fit, params: IsodataOptions, seeds: int
+) -> tuple[float, float, float]:
+    """Refit to 70% of the shuffled `part` (d, n), which the whole fit gave `labels`; see `Trial`."""
+    cut = round(0.7 * len(labels))
+    training = part[:, :cut].copy()
+    try:
+        refits = [_labeller(fit(training, replace(params, seed=params.seed + step))) for step in range(seeds)]
+    except OptionError:
+        return np.nan, np.nan, np.nan
+    labellings = [refit.label(part) for refit in refits]
+    errors = refits[0].scores(part)[1].astype(np.float64)
+    errors = errors.clip(max=np.quantile(errors, 0.999))  # Or one stray row would decide.
+    own, held_out = errors[:cut].mean(), errors[cut:].mean()
+    return (
+        float(np.mean([_agreement(*pair) for pair in combinations(labellings, 2)])),
+        _agreement(labellings[0][cut:], labels[cut:]),
+        float(held_out / own) if own else np.nan,
+    )
 
 
 def _labeller(clustering: Clustering) -> Labeller:

@@ -18,6 +18,9 @@ from isoseg.results import Table
 FLAT = 0.01
 """On the plateau, one more class explains less than this share of the variance."""
 STABLE = 0.8
+_LEFT_BY_GROUPS = 0.1
+_SHARP = 5  # At an elbow, the last class gains this many times as much as any later one.
+_CLEAR, _FAINT = 0.5, 0.35  # Silhouettes.
 
 
 class Verdict(NamedTuple):
@@ -99,15 +102,26 @@ def sweep(
     counts = range(low, max(low, min(high, features.shape[1] - 1)) + 1)
     trials = run_trials(features, fit, params, [{"classes": count} for count in counts], options.seeds)
     whole = fit(features, IsodataOptions(classes=1, metric=options.metric))
-    plateau = _flat_end(trials, whole.inertia / whole.sizes.sum())
+    variance = whole.inertia / whole.sizes.sum()
+    plateau = _flat_end(trials, variance)
     free = fit(features, IsodataOptions(classes=(1, high), metric=options.metric, seed=options.seed))
-    if free.thresholds["count_from"] == "separated groups" and (groups := len(free.centres)) > 1:
-        for trial in trials:
+    groups = len(free.centres) if free.thresholds["count_from"] == "separated groups" else 0
+    for index, trial in reversed(list(enumerate(trials))):
+        # Water and land are two clear groups, but no map: on ground, groups must also explain most of it.
+        is_enough = not are_pixels or trial in plateau or trial.error <= _LEFT_BY_GROUPS * variance
+        if trial.classes > 1 and trial.stability >= STABLE and is_enough:
             if trial.classes == groups:
+                return trials, Verdict(trial, plateau, f"there are {groups} groups with gaps between them")
+            if trial.silhouette >= _CLEAR and _is_elbow(trials, index):
                 return trials, Verdict(
-                    trial, plateau, f"there are {groups} groups with clear gaps between them"
+                    trial, plateau, f"the error has a sharp elbow at {trial.classes} classes"
                 )
     return trials, _on_a_continuum(trials, plateau, are_pixels)
+
+
+def _is_elbow(trials: list[Trial], index: int) -> bool:
+    gains = -np.diff([trial.error for trial in trials])
+    return bool(0 < index < len(gains) and gains[index - 1] > _SHARP * max(gains[index:].max(), 0))
 
 
 def _flat_end(trials: list[Trial], variance: float) -> list[Trial]:
@@ -120,10 +134,10 @@ def _flat_end(trials: list[Trial], variance: float) -> list[Trial]:
 
 
 def _on_a_continuum(trials: list[Trial], plateau: list[Trial], are_pixels: bool) -> Verdict:
-    if len(trials) == 1:
-        return Verdict(trials[0], plateau, "it is the only count tried")
+    if len({trial.classes for trial in trials}) == 1:
+        return Verdict(trials[0], plateau, "no other count was reached")
     if not are_pixels:
-        candidates, where = trials, "there are no clear gaps between groups"
+        candidates, where = trials, "no one count stands out"
     elif plateau:
         # On ground, the best silhouette of all is nearly always that of water against land.
         candidates, where = plateau, f"from {plateau[0].classes} classes, one more explains under {FLAT:.0%}"
@@ -131,8 +145,9 @@ def _on_a_continuum(trials: list[Trial], plateau: list[Trial], are_pixels: bool)
         return Verdict(trials[-1], plateau, "the error is still falling at the last count; try more classes")
     stable = [trial for trial in candidates if trial.stability >= STABLE]
     best = max(stable or candidates, key=lambda trial: np.nan_to_num(trial.silhouette, nan=-1))
-    among = "of the counts that are stable across seeds" if stable else "no count is stable across seeds, but"
-    return Verdict(best, plateau, f"{where}; {among} {best.classes} has the best silhouette")
+    among = "of the stable counts," if stable else "no count is stable, but"
+    doubt = ", though one so low that there may be no groups" * (not are_pixels and best.silhouette < _FAINT)
+    return Verdict(best, plateau, f"{where}; {among} {best.classes} has the best silhouette{doubt}")
 
 
 def _among_thresholds(trials: list[Trial]) -> Verdict:

@@ -18,6 +18,7 @@ from isoseg.features.fitting import fit_recipe, halo_for
 from isoseg.options.clustering import IsodataOptions
 from isoseg.options.commands import command_line
 from isoseg.options.tune import SweepOptions, TuneOptions, TuneTableOptions
+from isoseg.pipeline.chunks import ChunkCache
 from isoseg.pipeline.demand import demand_of
 from isoseg.pipeline.fit import cluster, settled
 from isoseg.pipeline.run import start_run
@@ -57,7 +58,8 @@ def _tune_scenes(source: Any, output: PathLike | None, given: TuneOptions) -> Tu
     with Staging(files_of(scenes), overwrite=options.overwrite) as staging:
         draft = None if output is None else staging.draft(output)
         with start_run(options, demand_of(scenes, options, halo), scenes) as run:
-            sample = draw_sample(run, options, halo)
+            read_once = [replace(source, cache=ChunkCache(0)) for source in run.scenes]
+            sample = draw_sample(replace(run, scenes=read_once), options, halo)
             recipe = fit_recipe(options, sample.bands, sample.patches)
             trials, (best, plateau, reason) = sweep(
                 sample.features(recipe),

@@ -18,6 +18,7 @@ from isoseg.figures.style import (
     caption,
     class_id,
     class_legend,
+    line_color,
 )
 from isoseg.figures.subjects import sample_of
 from isoseg.legend import Legend
@@ -87,7 +88,16 @@ def draw_tree(ax: Axes, distances: np.ndarray, legend: Legend, measure: str = _D
     leaves = [legend[index] for index in order]
     size = min(9, 220 / len(leaves) + 1)
     for place, item in enumerate(leaves):
-        ax.plot(0, place, "s", color=item.color, markersize=size, gid=class_id(item), clip_on=False, zorder=3)
+        ax.plot(
+            0,
+            place,
+            "s",
+            color=line_color(item),
+            markersize=size,
+            gid=class_id(item),
+            clip_on=False,
+            zorder=3,
+        )
     named = leaves if len(leaves) <= MOST_LISTED else []
     ax.set_yticks(range(len(named)), map(caption, named), size="medium" if len(named) <= 20 else "x-small")
     as_written(ax.get_yticklabels())
@@ -116,7 +126,7 @@ def scatter(data: Any, classes: Any = None, *, embedding: str = "pca", ax: Axes 
     size = np.clip(150 / np.sqrt(len(points)), 3, 9)
     for code, item in enumerate(sample.legend):
         x, y = points[sample.codes[picked] == code].T
-        ax.plot(x, y, "o", color=item.color, markersize=size, markeredgewidth=0, gid=class_id(item))
+        ax.plot(x, y, "o", color=line_color(item), markersize=size, markeredgewidth=0, gid=class_id(item))
     ax.set(xlabel=labels[0], ylabel=labels[1])
     class_legend(ax, sample.legend)
     return ax

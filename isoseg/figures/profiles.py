@@ -15,6 +15,7 @@ from isoseg.figures.style import (
     axes_for,
     class_id,
     class_legend,
+    line_color,
     shortened,
 )
 from isoseg.figures.subjects import sample_of
@@ -36,7 +37,7 @@ def signatures(data: Any, classes: Any = None, *, ax: Axes | None = None) -> Axe
     shown = np.sort(np.argsort(-sample.sizes, kind="stable")[:MOST_LISTED])
     for index in shown:
         item, profile = sample.legend[index], profiles.classes[index]
-        look: dict[str, Any] = {"color": item.color, "gid": class_id(item)}
+        look: dict[str, Any] = {"color": line_color(item), "gid": class_id(item)}
         ax.plot(x, profile.mean, marker="o" if few_columns else "", markersize=3.5, linewidth=1.6, **look)
         if len(shown) <= _MOST_SHADED:
             ax.fill_between(
@@ -75,8 +76,14 @@ def radar(data: Any, classes: Any = None, *, ax: Axes | None = None) -> Axes:
         as_written([ax.text(1.08 * x, 1.1 * y, name, ha=side, va="center", color=MUTED, size="small")])
     for item, length in zip(sample.legend, lengths, strict=True):
         corners = directions * length[:, None]
-        ax.plot(*np.vstack([corners, corners[0]]).T, "o-", markersize=3, color=item.color, gid=class_id(item))
-        ax.fill(*corners.T, color=item.color, alpha=0.5 / (3 + len(lengths)), gid=class_id(item))
+        ax.plot(
+            *np.vstack([corners, corners[0]]).T,
+            "o-",
+            markersize=3,
+            color=line_color(item),
+            gid=class_id(item),
+        )
+        ax.fill(*corners.T, color=line_color(item), alpha=0.5 / (3 + len(lengths)), gid=class_id(item))
     ax.set(xlim=(-1.6, 1.6), ylim=(-1.2, 1.2), aspect="equal")
     ax.set_axis_off()
     class_legend(ax, sample.legend, whole)

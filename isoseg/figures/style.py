@@ -22,6 +22,7 @@ BLUE, ORANGE, GREEN = "#2563a8", "#c8541a", "#2b8256"
 MOST_LISTED = 40
 """More classes than this have no room for their names."""
 
+_PALEST = 0.78
 _USUAL_SIZE = (6.4, 4.2)
 # Matplotlib's own font lacks many scripts; these come with Linux, macOS and Windows.
 _WIDE_FONTS = (
@@ -83,6 +84,12 @@ def caption(item: MapClass) -> str:
     return shortened(item.name) if item.is_named else str(item.value)
 
 
+def line_color(item: MapClass) -> tuple[float, ...]:
+    """The class's colour, darkened if it is too pale for a line or a dot on white."""
+    rgb = np.array(item.rgb) / 255
+    return tuple(rgb * _PALEST / max(rgb @ (0.3, 0.59, 0.11), _PALEST))
+
+
 def as_written(texts: Iterable[Text]) -> None:
     """Show users' text as it is: dollars are not mathematics, and any script gets a font if there is one."""
     for text in texts:
@@ -97,7 +104,7 @@ def as_written(texts: Iterable[Text]) -> None:
 def class_legend(ax: Axes, classes: Sequence[MapClass], others: Sequence[Any] = ()) -> None:
     """Beside the axes, unless there are too many classes. `others` are further labelled artists."""
     if len(classes) <= MOST_LISTED:
-        handles = [*(Patch(color=item.color) for item in classes), *others]
+        handles = [*(Patch(color=line_color(item)) for item in classes), *others]
         labels = [*map(caption, classes), *(other.get_label() for other in others)]
         legend = ax.legend(
             handles,

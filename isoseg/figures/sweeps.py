@@ -17,7 +17,7 @@ _PANELS = {
     "Within-class error": {"error": ""},
     "Silhouette: higher is better": {"silhouette": ""},
     "Davies-Bouldin: lower is better": {"davies_bouldin": ""},
-    "Agreement: 1 is best": {"stability": "between seeds", "holdout_agreement": "70% against 30%"},
+    "Agreement: 1 is best": {"stability": "between seeds", "holdout_agreement": "on the hold-out"},
     "Hold-out error over the fit's": {"holdout_error": ""},
 }
 _MOST_TICKS = 9
@@ -67,5 +67,7 @@ def save_tuning(result: "TuneResult", path: Path) -> None:
     with own_figure(3 * _PANEL_SIZE[0], 2 * _PANEL_SIZE[1] + 0.3) as figure:
         tuning(result, ax=figure.subplots(2, 3))
         best = ", ".join(f"{name} {value:g}" for name, value in result.best.settings.items())
-        figure.suptitle(f"Recommended (dashed): {best}" + ". The plateau is shaded." * bool(result.plateau))
+        figure.suptitle(
+            f"Recommended, and dashed: {best}." + " The plateau is shaded." * bool(result.plateau)
+        )
         figure.savefig(path)

@@ -32,7 +32,7 @@ class Sketcher:
         self.bands = np.linspace(0, count - 1, drawn).round().astype(int)
         everyone = [*profiles.classes, profiles.whole]
         ends = np.array([(profile.lower_quartile, profile.upper_quartile) for profile in everyone])
-        locator = MaxNLocator(4)
+        locator = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
         self.ticks = locator.tick_values(*locator.nonsingular(np.nanmin(ends), np.nanmax(ends)))
 
     def height_of(self, values: np.ndarray) -> np.ndarray:

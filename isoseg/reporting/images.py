@@ -37,10 +37,10 @@ class Contrast:
         is_picture = not is_georeferenced(scene.grid) or high.max() > 200
         if scene.dtype == np.uint8 and len(scene.bands) <= 3 and is_picture:
             return cls(np.zeros(3), np.full(3, 255.0), 1.0)
-        flat = high == low
-        low, high = np.where(flat, low - 0.5, low), np.where(flat, high + 0.5, high)
+        span = np.where(high > low, high - low, 1)
+        low, high = low - span / 20, high + span / 20
         level = np.mean((middle - low) / (high - low)).clip(0.01, 0.99)
-        return cls(low, high, float(np.clip(np.log(0.4) / np.log(level), 0.55, 1)))
+        return cls(low, high, float(np.clip(np.log(0.43) / np.log(level), 0.55, 1)))
 
     def apply(self, glimpse: Glimpse) -> np.ndarray:
         """(rows, cols, 3) uint8."""

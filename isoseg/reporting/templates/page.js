@@ -1,6 +1,6 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const [stage, mapImage, swipe, opacity, showAll, save] = [
-  "stage", "map-image", "swipe", "opacity", "show-all", "save",
+const [stage, mapImage, swipe, opacity, showAll, peek, save] = [
+  "stage", "map-image", "swipe", "opacity", "show-all", "peek", "save",
 ].map((id) => document.getElementById(id));
 
 const png = Uint8Array.from(atob(mapImage.src.split(",")[1]), (letter) => letter.charCodeAt(0));
@@ -48,6 +48,14 @@ function highlight(item) {
   }
   placeMap();
   paintMap();
+  peekAt(chosen);
+}
+
+// The class's chips and signature, beside its name box, to name it by.
+function peekAt(item) {
+  const parts = item ? all(`.card[data-class="${item.value}"] > :is(.chips, .drawing)`) : [];
+  peek.style.setProperty("--color", item && colorOf(item));
+  peek.replaceChildren(...parts.map((part) => part.cloneNode(true)));
 }
 
 function showNamesAndColors() {
