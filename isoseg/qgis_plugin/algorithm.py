@@ -22,7 +22,6 @@ from . import fields, outputs
 from .command import find_command, run
 from .job import Job
 from .rasters import HeldRaster
-from .styles import saved_legend
 
 COMMAND_SETTING = "ISOSEG_COMMAND"
 ICON = str(Path(__file__).with_name("icon.svg"))
@@ -134,6 +133,9 @@ class Algorithm(QgsProcessingAlgorithm):
             raise self._refusal
         job = self._job
         job.context = context  # In the background QGIS lends a copy, and takes the results from that.
+        written = [field for field in self._fields if isinstance(field, outputs.FileOutput)]
+        for field in written:
+            field.locate(job)
         try:
             inputs, settings = self._inputs()
             # Of two values for an option the later counts, so the dialog outranks the layer.
@@ -144,13 +146,11 @@ class Algorithm(QgsProcessingAlgorithm):
             printed = run(command, [Path(path) for path in job.outputs.values()], feedback)
             if printed is None:
                 return {}
-            legend = [] if self._dialog["takes_layers"] else saved_legend(inputs[0])
+            for field in written:
+                field.finish(job, printed, inputs[0])
         finally:
             job.remove_copies()
         feedback.pushConsoleInfo(printed.replace(" ", "\N{NO-BREAK SPACE}"))  # The log is HTML.
-        for field in self._fields:
-            if isinstance(field, outputs.FileOutput):
-                field.finish(job, printed, legend)
         self._name_result(context)
         feedback.setProgress(100)
         return job.outputs

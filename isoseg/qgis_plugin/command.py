@@ -66,7 +66,8 @@ def run(command: list[str], outputs: list[Path], feedback: QgsProcessingFeedback
         if process.wait() == 0:
             printed.seek(0)
             return printed.read().decode(errors="replace")
-    drafts.remove()
+    if process.returncode < 0 or (_WINDOWS and feedback.isCanceled()):
+        drafts.remove()
     if feedback.isCanceled():
         return None
     raise QgsProcessingException(

@@ -10,7 +10,6 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
@@ -20,12 +19,11 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from .job import Job, crs_text
 from .rasters import HeldRaster
 from .vectors import HeldVector
-
-Parameter = QgsProcessingParameterDefinition
 
 
 class Field:

@@ -14,7 +14,7 @@ from qgis.core import (
 
 from .fields import Field, Parameter
 from .job import Job
-from .styles import LegendRow, on_loading, style_features, style_map
+from .styles import on_loading, saved_legend, style_features, style_map
 
 
 class FileOutput(Field):
@@ -31,13 +31,16 @@ class FileOutput(Field):
         return job.algorithm.parameterAsFileOutput(job.values, self.name, job.context)
 
     def prepare(self, job: Job) -> None:
+        """Nothing yet: QGIS forgets to load an output that was named before the background run."""
+
+    def locate(self, job: Job) -> None:
         # Asking twice would give a temporary output two names.
         if self.name in job.values and (path := self._path(job)):
             job.outputs[self.name] = path
             self._values = [path]
 
-    def finish(self, job: Job, printed: str, legend: list[LegendRow]) -> None:
-        """Called when the command has succeeded, with what it printed and the legend of its input."""
+    def finish(self, job: Job, printed: str, source: str) -> None:
+        """Called when the command has succeeded, with what it printed and the file that it read."""
 
 
 class RasterOutput(FileOutput):
@@ -49,7 +52,7 @@ class RasterOutput(FileOutput):
 
 
 class MapOutput(RasterOutput):
-    def finish(self, job: Job, printed: str, legend: list[LegendRow]) -> None:
+    def finish(self, job: Job, printed: str, source: str) -> None:
         on_loading(job.outputs[self.name], job.context, style_map)
 
 
@@ -57,7 +60,8 @@ class VectorOutput(RasterOutput):
     def _parameter(self, options: dict[str, bool]) -> Parameter:
         return QgsProcessingParameterVectorDestination(self.name, self.label, **options)
 
-    def finish(self, job: Job, printed: str, legend: list[LegendRow]) -> None:
+    def finish(self, job: Job, printed: str, source: str) -> None:
+        legend = saved_legend(source)
         on_loading(job.outputs[self.name], job.context, lambda layer: style_features(layer, legend))
 
 
@@ -72,7 +76,7 @@ class PrintedOutput(FileOutput):
             raise QgsProcessingException(f"{self._values[0]} exists already; choose another name.")
         return []
 
-    def finish(self, job: Job, printed: str, legend: list[LegendRow]) -> None:
+    def finish(self, job: Job, printed: str, source: str) -> None:
         page = Path(job.outputs[self.name])
         head = f'<!doctype html><meta charset="utf-8"><title>{self.label}</title>'
         try:

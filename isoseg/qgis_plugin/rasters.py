@@ -129,10 +129,9 @@ class HeldRaster:
         for band in self._bands:
             nuller.setNoData(band, [QgsRasterRange(*span) for span in nodata.added])
         pipe.set(provider.clone())
-        pipe.set(nuller)
+        pipe.insert(1, nuller)
         copy = self._job.stand_in(self._source, self.name, ".tif")
         writer, watcher = QgsRasterFileWriter(str(copy)), QgsRasterBlockFeedback()
-        writer.setCreateOptions(["TILED=YES", "BIGTIFF=IF_SAFER"])
         self._job.pass_cancel_to(watcher)
         size = provider.xSize(), provider.ySize()
         fault = writer.writeRaster(pipe, *size, provider.extent(), self._crs, self._job.transforms, watcher)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Callable, ClassVar, NamedTuple  # noqa: UP035
+from typing import Any, ClassVar, NamedTuple
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
@@ -18,9 +19,6 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
-
-# The fields in which the command writes a feature's class number.
-_CLASS_FIELDS = ("map_class", "cluster", "class")
 
 
 class LegendRow(NamedTuple):
@@ -49,17 +47,20 @@ def style_map(layer: QgsRasterLayer) -> None:
 
 def style_features(layer: QgsVectorLayer, legend: list[LegendRow]) -> None:
     """Colour points or polygons as the map that they come from."""
-    index = next((i for name in _CLASS_FIELDS if (i := layer.fields().indexOf(name)) >= 0), None)
-    if index is None or not legend:
+    are_polygons = layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry
+    # A random sample has no map_class, so that whoever labels it is not swayed.
+    field = "class" if are_polygons else "map_class"
+    present, categories = layer.uniqueValues(layer.fields().indexOf(field)), []
+    rows = [row for row in legend if row.value in present]
+    if not rows or len(rows) < len(present):
         return
-    present, categories = layer.uniqueValues(index), []
-    for row in (row for row in legend if row.value in present):
+    for row in rows:
         symbol = QgsSymbol.defaultSymbol(layer.geometryType())
         symbol.setColor(QColor(row.color))
-        if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:
+        if are_polygons:
             symbol.symbolLayer(0).setStrokeStyle(Qt.PenStyle.NoPen)  # Outlines would black out small patches.
         categories.append(QgsRendererCategory(row.value, symbol, row.name))
-    layer.setRenderer(QgsCategorizedSymbolRenderer(layer.fields()[index].name(), categories))
+    layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
