@@ -1,7 +1,7 @@
 """Passes over a finished map, a few tiles at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -10,8 +10,14 @@ import numpy as np
 
 from isoseg.errors import DataError
 from isoseg.io.maps.reader import LabelMap
+from isoseg.io.read.files import FileRaster
+from isoseg.io.references.kinds import Areas
+from isoseg.io.references.opening import Reference
+from isoseg.io.references.raster import strip_bytes_of
+from isoseg.io.settings import block_cache_limit
+from isoseg.legend import Legend, MapClass
 from isoseg.options.running import MIB, RunOptions
-from isoseg.pipeline.budget import Demand
+from isoseg.pipeline.budget import GDAL_CACHE, Demand
 from isoseg.pipeline.clean import output_tiles
 from isoseg.pipeline.run import Run, start_run
 from isoseg.pipeline.save import summarise
@@ -24,13 +30,30 @@ Result = TypeVar("Result")
 
 MAX_VALUES = 65_535
 _TILE_BYTES = 48 * MIB
+_STRIP_ROWS = 1280  # Those of a tile, and some to spare.
 
 
+@contextmanager
 def start_map_run(
-    options: RunOptions, more: Demand | None = None, scratch: Path | None = None
-) -> AbstractContextManager[Run]:
+    options: RunOptions,
+    labels: LabelMap,
+    reference: Reference | None = None,
+    more: Demand | None = None,
+    scratch: Path | None = None,
+) -> Iterator[Run]:
+    """Start a job that reads a map, and perhaps a reference, by tiles."""
     demand = more or Demand(remedy="use a machine with more")
-    return start_run(options, replace(demand, per_thread=demand.per_thread + _TILE_BYTES), scratch=scratch)
+    with closing(FileRaster(labels.path)) as raster:
+        strip_bytes = strip_bytes_of(raster)
+    if reference and isinstance(reference.labelled, Areas):
+        strip_bytes += reference.labelled.strip_bytes
+    with start_run(
+        options, replace(demand, per_thread=demand.per_thread + _TILE_BYTES), scratch=scratch
+    ) as run:
+        # Unless GDAL keeps the strips under a row of tiles, each tile decodes them all again.
+        strips = run.budget.threads * _STRIP_ROWS * strip_bytes
+        with block_cache_limit(GDAL_CACHE + min(strips, run.budget.cache)):
+            yield run
 
 
 def over_tiles(
@@ -46,7 +69,18 @@ def census(run: Run, labels: LabelMap) -> MapResult:
         tally.add(window, values)
         if len(tally.pixels) > MAX_VALUES:
             raise DataError(f"{labels.name} has over {MAX_VALUES:,} values; give a map of classes")
-    return summarise(Path(labels.name), tally, labels.legend(tally.values))
+    return summarise(Path(labels.name), tally, legend_of(labels, tally.values))
+
+
+def legend_of(labels: LabelMap, values: Iterable[int] = ()) -> Legend:
+    """The map's legend. QGIS labels each class with its own number, which is a name only if we gave it."""
+    given = {item.name for item in labels.record.legend}
+    return tuple(
+        MapClass.unnamed(item.value, item.color)
+        if item.name == str(item.value) and item.name not in given
+        else item
+        for item in labels.legend(values)
+    )
 
 
 class Recoded:

@@ -200,7 +200,8 @@ class _Overlay:
 
     def count(self, run: Run, name: str) -> tuple[Counter[Case], LeftOut, Places]:
         cases: Counter[Case] = Counter()
-        left_out, places, seen = LeftOut("pixels"), Places.none(self._labels.grid, self._origin), set()
+        seen: set[str] = set()
+        left_out, places = LeftOut("pixels"), Places.none(self._labels.grid, self._origin)
         windows = tiles_over(self._labels.grid.shape, (BLOCK_SIDE, BLOCK_SIDE))
         for _, (found, skipped, runs) in over_tiles(run, self._count_tile, windows, "Comparing"):
             cases.update(found)

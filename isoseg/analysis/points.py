@@ -14,8 +14,10 @@ from isoseg.results import ClassArea
 from isoseg.tiles import Window, tiles_over
 
 _TILE = (512, 512)  # Each has its own random numbers, so this size is part of a seed's meaning.
-_DEPTH = 2  # A pixel this far inside its patch is as good as any further in.
+_DEPTH = 3  # Pixels further inside their patches named maps no better.
 _SPARE_CANDIDATES = 100
+
+Seed = tuple[int, int]
 
 
 class Picks(NamedTuple):
@@ -47,13 +49,13 @@ def share_out(classes: Sequence[ClassArea], least: int, total: int) -> list[int]
 
 
 def random_pixels(
-    run: Run, codes: Recoded, counts: Sequence[int], areas: PixelAreas | None, seed: int
+    run: Run, codes: Recoded, counts: Sequence[int], areas: PixelAreas | None, seed: Seed
 ) -> Picks:
     """A random sample of each class, in which a pixel's chance follows its area on the ground."""
     return _lowest_ranked(run, codes, partial(_random_ranks, codes, areas, seed), counts)
 
 
-def typical_pixels(run: Run, codes: Recoded, counts: Sequence[int], seed: int) -> Picks:
+def typical_pixels(run: Run, codes: Recoded, counts: Sequence[int], seed: Seed) -> Picks:
     """Pixels well inside their patches, and well apart."""
     more = [count + _SPARE_CANDIDATES for count in counts]
     pool = _lowest_ranked(run, codes, partial(_interior_ranks, codes, seed), more)
@@ -84,22 +86,22 @@ def _lowest_ranked(
     return best
 
 
-def _generator(seed: int, purpose: int, window: Window) -> np.random.Generator:
-    return np.random.default_rng([seed, purpose, window.top, window.left])
+def _generator(seed: Seed, window: Window) -> np.random.Generator:
+    return np.random.default_rng([*seed, window.top, window.left])
 
 
 def _random_ranks(
-    codes: Recoded, areas: PixelAreas | None, seed: int, window: Window
+    codes: Recoded, areas: PixelAreas | None, seed: Seed, window: Window
 ) -> tuple[np.ndarray, np.ndarray]:
     """Waiting times, at rates in proportion to area."""
-    ranks = _generator(seed, 0, window).standard_exponential(window.shape)
+    ranks = _generator(seed, window).standard_exponential(window.shape)
     if areas:
         middle = np.array([(window.left + window.right - 1) / 2])
         ranks /= areas.at(np.arange(window.top, window.bottom), middle)
     return codes.read(window), ranks
 
 
-def _interior_ranks(codes: Recoded, seed: int, window: Window) -> tuple[np.ndarray, np.ndarray]:
+def _interior_ranks(codes: Recoded, seed: Seed, window: Window) -> tuple[np.ndarray, np.ndarray]:
     """The whole part says how far short of _DEPTH a pixel is; the fraction is random."""
     outer = window.grown(_DEPTH)
     known = outer.clipped(codes.bounds)
@@ -110,7 +112,7 @@ def _interior_ranks(codes: Recoded, seed: int, window: Window) -> tuple[np.ndarr
     for _ in range(_DEPTH):
         core, outer = _eroded(_eroded(core).T).T, outer.grown(-1)
         shortfall += core[window.within(outer)] == 0
-    return classes, _generator(seed, 1, window).random(window.shape) + shortfall
+    return classes, _generator(seed, window).random(window.shape) + shortfall
 
 
 def _eroded(codes: np.ndarray) -> np.ndarray:

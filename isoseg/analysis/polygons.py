@@ -11,6 +11,7 @@ from isoseg.io.ground import SQUARE_METRES_PER_HECTARE, PixelAreas
 from isoseg.io.outlines import Rings
 from isoseg.io.scene import Grid
 from isoseg.io.vector_output import to_ground
+from isoseg.progress import listener
 
 _BATCH_VERTICES = 100_000
 _AREA_CELLS = (4096, 64)  # Within each, pixels count as equal in area.
@@ -25,16 +26,26 @@ class Polygons(NamedTuple):
     """NaN without a CRS."""
 
 
-def on_the_ground(outlines: Iterable[tuple[int, Rings]], grid: Grid, *, every_corner: bool) -> Polygons:
-    """`every_corner` puts a vertex at each pixel, so that neighbours still fit when they are reprojected."""
+def on_the_ground(
+    outlines: Iterable[tuple[int, Rings]], pixels: int, grid: Grid, *, every_corner: bool
+) -> Polygons:
+    """Convert outlines that hold `pixels` in all.
+
+    `every_corner` puts a vertex at each pixel, so that neighbours still fit when they are reprojected.
+    """
     areas = PixelAreas.of(grid)
     swept = _SweptArea(areas, grid) if areas else None
-    parts = [_convert(batch, grid, swept, every_corner) for batch in _batches(outlines)]
+    parts, done, report = [], 0, listener.get()
+    for batch in _batches(outlines):
+        parts.append(_convert(batch, grid, swept, every_corner))
+        done += int(parts[-1].pixels.sum())
+        report("Outlining", done, pixels)
     return Polygons(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _batches(outlines: Iterable[tuple[int, Rings]]) -> Iterator[list[tuple[int, Rings]]]:
-    batch, vertices = [], 0
+    batch: list[tuple[int, Rings]] = []
+    vertices = 0
     for outline in outlines:
         if vertices >= _BATCH_VERTICES:
             yield batch
@@ -61,7 +72,7 @@ def _convert(
     pixels = np.rint(shapely.area(polygons)).astype(np.int64)
     if every_corner:
         polygons = shapely.segmentize(polygons, 1)
-    placed = shapely.transform(polygons, lambda points: np.column_stack(to_ground(*np.rint(points).T, grid)))
+    placed = shapely.transform(polygons, lambda points: to_ground(np.rint(points), grid))
     return Polygons(np.array([code for code, _ in batch]), shapely.to_wkb(placed), pixels, hectares)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from isoseg.analysis.accuracy import Confusion
 from isoseg.analysis.assessment import AreaEstimates, Assessment
-from isoseg.analysis.census import census, start_map_run
+from isoseg.analysis.census import census, legend_of, start_map_run
 from isoseg.analysis.comparison import MAX_LABELS, USED, Comparison, compare
 from isoseg.analysis.estimates import OUTSIDE, estimate
 from isoseg.analysis.matching import match_classes
@@ -26,6 +26,8 @@ from isoseg.staging import PathLike
 
 log = logging.getLogger(__name__)
 
+_LEAST_COVER = 0.9999  # A spreadsheet may have rounded the strata's areas.
+
 
 @keywords_of(AssessOptions)
 def assess(source: PathLike, **keywords: Any) -> Assessment:
@@ -38,9 +40,9 @@ def assess(source: PathLike, **keywords: Any) -> Assessment:
     with (
         LabelMap(source) as labels,
         open_reference(options.reference, options, labels.grid) as reference,
-        start_map_run(options) as run,
+        start_map_run(options, labels, reference) as run,
     ):
-        match = options.match or ("names" if any(item.is_named for item in labels.legend()) else "vote")
+        match = options.match or ("names" if any(item.is_named for item in legend_of(labels)) else "vote")
         used = [] if options.keep_used else places_that_named(labels.record, labels.name)
         comparison = compare(
             run, labels, reference, without=used, halves=options.seed if match == "vote" else None
@@ -48,7 +50,7 @@ def assess(source: PathLike, **keywords: Any) -> Assessment:
         strata = reference.labelled.strata if isinstance(reference.labelled, Points) else None
         areas = census(run, labels) if strata or options.probability_sample else None
         met = {case.value for case in comparison.cases if case.value is not None}
-        legend = areas.classes if areas else labels.legend(met)
+        legend = areas.classes if areas else legend_of(labels, met)
     if count := comparison.left_out.counts[USED]:
         log.warning("%s %s that named the map are left out", f"{count:,}", comparison.left_out.unit)
     class_names = match_classes(match, legend, comparison, reference.name)
@@ -99,9 +101,12 @@ def _estimates(
     if empty := ", ".join(str(stratum) for stratum in sorted(sizes) if not drawn[stratum]):
         log.warning("areas are not estimated, because no point was scored in these strata: %s", empty)
         return None
-    if sum(sizes.values()) < 0.999 * sum(mapped.values()):
+    if sum(sizes.values()) < _LEAST_COVER * sum(mapped.values()):
         share = sum(sizes.values()) / sum(mapped.values())
-        log.warning("the sample's strata cover %.1f%% of the map, and so do the estimates", 100 * share)
+        log.warning(
+            "areas are not estimated, because the labelled strata cover only %.1f%% of the map", 100 * share
+        )
+        return None
     if lone := ", ".join(str(stratum) for stratum in sorted(sizes) if drawn[stratum] == 1):
         log.warning("these strata have one point, so the intervals assume the worst of them: %s", lone)
     by_name = [sum(area for value, area in mapped.items() if class_names[value] == name) for name in names]

@@ -2,13 +2,14 @@
 
 import logging
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from isoseg.analysis import places
 from isoseg.analysis.census import Recoded, census, over_tiles, start_map_run
-from isoseg.analysis.comparison import LeftOut, compare
-from isoseg.analysis.naming import Ballot, Naming, hold_vote
+from isoseg.analysis.comparison import compare
+from isoseg.analysis.named_map import NamedMap
+from isoseg.analysis.naming import Naming, hold_vote
 from isoseg.api.inputs import recorded_options
 from isoseg.api.keywords import keywords_of
 from isoseg.errors import DataError
@@ -23,51 +24,10 @@ from isoseg.options.cleanup import CleanupOptions
 from isoseg.pipeline.clean import in_pixels, output_tiles
 from isoseg.pipeline.clean_map import cleaned_tiles, cleaning_demand, with_plain_defaults
 from isoseg.pipeline.save import own_layout, save_map
-from isoseg.results import ClassArea, MapResult, Table
+from isoseg.results import ClassArea
 from isoseg.staging import PathLike, Staging
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, kw_only=True)
-class NamedMap(MapResult):
-    """A named map, and how each class of the old one fared."""
-
-    new_values: dict[int, int]
-    unnamed: tuple[int, ...]
-    """The old classes that got no name, and so kept their own."""
-    ballots: dict[int, Ballot]
-    left_out: LeftOut | None
-
-    @property
-    def ties(self) -> dict[int, tuple[str, ...]]:
-        """The labels that tied in each old class, the winner first."""
-        return {old: (vote.name, *vote.tied_with) for old, vote in self.ballots.items() if vote.tied_with}
-
-    def to_dict(self) -> dict[str, Any]:
-        names = {item.value: item.name for item in self.classes}
-        naming = [{"class": old, "becomes": new, "name": names[new]} for old, new in self.new_values.items()]
-        for row, old in zip(naming, self.new_values, strict=True):
-            row |= self.ballots[old]._asdict() | {"name": row["name"]} if old in self.ballots else {}
-        return super().to_dict() | {
-            "naming": naming,
-            "ties": [{"class": old, "labels": labels} for old, labels in self.ties.items()],
-            "no_label": self.unnamed,
-            "left_out": self.left_out and self.left_out.to_dict(),
-        }
-
-    def tables(self) -> list[Table]:
-        names = {item.value: item.name for item in self.classes}
-        rows = [[str(old), str(new), names[new], self._grounds(old)] for old, new in self.new_values.items()]
-        naming = Table("Naming", ("class", "becomes", "name", "votes" if self.ballots else ""), rows)
-        return [naming, *(self.left_out.tables() if self.left_out else []), *super().tables()]
-
-    def _grounds(self, old: int) -> str:
-        if old not in self.ballots:
-            return "no label" if old in self.unnamed else ""
-        vote = self.ballots[old]
-        tie = f", tied with {', '.join(vote.tied_with)}" if vote.tied_with else ""
-        return f"{vote.votes:,} of {vote.total:,}{tie}"
 
 
 @keywords_of(NameOptions)
@@ -92,15 +52,16 @@ def name(source: PathLike, output: PathLike, **keywords: Any) -> NamedMap:
         staging = stack.enter_context(Staging([*labels.files, *inputs], overwrite=options.overwrite))
         draft = draft_map(staging, output, options)
         model_draft = staging.draft(options.save_model) if options.save_model else None
-        run = stack.enter_context(start_map_run(options, cleaning_demand(options, labels.grid), draft.parent))
+        demand = cleaning_demand(options, labels.grid)
+        run = stack.enter_context(start_map_run(options, labels, reference, demand, draft.parent))
 
-        classes = census(run, labels).classes
+        classes = _classes_in_use(census(run, labels).classes, labels.record)
         ballots, left_out, used = {}, None, None
         if reference:
             comparison = compare(run, labels, reference, keep_places=True)
             ballots, left_out, used = hold_vote(comparison.pairs()), comparison.left_out, comparison.places
             entries = {value: Entry(ballot.name) for value, ballot in ballots.items()}
-        _check_classes(entries, classes, labels.name)
+        _check_classes(entries, classes, labels)
         naming = Naming.of(classes, entries)
         named_from = used.to_json() if used else None
         model = model and naming.applied_to(model, named_from)
@@ -145,22 +106,34 @@ def _cleaned_later(step: dict[str, Any]) -> bool:
     return step["command"] == "clean" or (step["command"] == "name" and asked)
 
 
-def _check_classes(entries: dict[int, Entry], classes: tuple[ClassArea, ...], map_name: str) -> None:
-    if unknown := sorted(entries.keys() - {item.value for item in classes}):
+def _classes_in_use(classes: tuple[ClassArea, ...], record: MapRecord) -> list[ClassArea]:
+    """A model's classes stay though empty; another program's legend may list hundreds that are."""
+    return [item for item in classes if item.pixels or any(own.value == item.value for own in record.legend)]
+
+
+def _check_classes(entries: dict[int, Entry], classes: list[ClassArea], labels: LabelMap) -> None:
+    """A standard legend may list more than another program's map holds. For ours, it is the wrong table."""
+    values = [item.value for item in classes]
+    unknown = ", ".join(map(str, sorted(entries.keys() - {*values, labels.nodata})[:10]))
+    if (unknown and labels.record.legend) or entries.keys().isdisjoint(values):
         raise DataError(
-            f"`table` lists class {unknown[0]}, which {map_name} does not have (its {len(classes)} classes run "
-            f"from {classes[0].value} to {classes[-1].value}); remove that row, or check that this is the map"
+            f"`table` lists classes that {labels.name} lacks ({unknown or 'nodata'}); its {len(values)} "
+            f"run from {values[0]} to {values[-1]}, so check that the table was made for this map"
         )
+    if unknown:
+        log.warning("these classes of the table are not in the map: %s", unknown)
 
 
 def _record(
     labels: LabelMap, given: NameOptions, naming: Naming, model: Model | None, named_from: dict | None
 ) -> MapRecord:
     # A dict has no place on a command line, so the step stands a file in for it.
-    files = {
+    files: dict[str, Any] = {
         key: f"{key}.csv" for key in ("table", "reference_names") if isinstance(getattr(given, key), dict)
     }
-    details = {"becomes": list(naming.new_values.items()), **({places.KEY: named_from} if named_from else {})}
+    details: dict[str, Any] = {"becomes": list(naming.new_values.items())}
+    if named_from:
+        details[places.KEY] = named_from
     record = replace(
         labels.record, legend=naming.legend, model=model.to_dict() if model else labels.record.model
     )
@@ -170,8 +143,9 @@ def _record(
 def _note_doubts(result: NamedMap, used: places.Places | None) -> None:
     for old, (winner, *others) in result.ties.items():
         log.warning("class %d is named %s, which tied with %s", old, winner, " and ".join(others))
-    if result.unnamed:
-        log.warning("these classes got no label, and stay apart: %s", ", ".join(map(str, result.unnamed)))
+    moves = ((old, result.new_values[old]) for old in result.unnamed)
+    if listed := ", ".join(f"{old}" if old == new else f"{old} (now {new})" for old, new in moves):
+        log.warning("these classes got no label, and stay apart: %s", listed)
     if used and used.cell > 1:
         log.warning(
             "the reference is too intricate to record by pixel; assess will leave out each square of "

@@ -7,6 +7,7 @@ import numpy as np
 
 from isoseg.analysis.census import Recoded, census, start_map_run
 from isoseg.analysis.layers import Layer
+from isoseg.analysis.places import places_that_named
 from isoseg.analysis.points import random_pixels, share_out, typical_pixels
 from isoseg.api.keywords import keywords_of
 from isoseg.errors import OptionError
@@ -38,17 +39,19 @@ def points(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
         crs = crs_of(labels.grid)
         # Points read back from GeoJSON are always taken for longitudes and latitudes.
         draft = draft_vectors(staging, output, (GEOPACKAGE, GEOJSON, CSV) if crs else (GEOPACKAGE, CSV))
-        with start_map_run(options) as run:
+        with start_map_run(options, labels) as run:
             classes = tuple(item for item in census(run, labels).classes if item.pixels)
             codes = Recoded(labels, {item.value: code for code, item in enumerate(classes, 1)})
             counts = _counts(classes, options)
             if options.random:
-                picks = random_pixels(run, codes, counts, PixelAreas.of(labels.grid), options.seed)
+                # A sample drawn after naming must not favour the pixels of one that did the naming.
+                seed = (options.seed, 1 + len(places_that_named(labels.record, labels.name)))
+                picks = random_pixels(run, codes, counts, PixelAreas.of(labels.grid), seed)
                 # Whoever labels them should not guess the class from the order, and may stop part way.
                 picks = picks.take(np.random.default_rng(options.seed).permutation(len(picks.rows)))
             else:
-                picks = typical_pixels(run, codes, counts, options.seed)
-        x, y = to_ground(picks.cols + 0.5, picks.rows + 0.5, labels.grid)
+                picks = typical_pixels(run, codes, counts, (options.seed, 0))
+        x, y = to_ground(np.column_stack([picks.cols, picks.rows]) + 0.5, labels.grid).T
         fields = {"id": np.arange(1, len(x) + 1), LABEL_FIELDS[0]: np.full(len(x), None)}
         fields |= {key: column[picks.classes - 1] for key, column in _about(classes, options.random).items()}
         write_points(draft, x, y, fields, crs)

@@ -35,14 +35,14 @@ def polygons(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
             log.warning(
                 "%s has no CRS, so the polygons are in %s and their areas in pixels", labels.name, unit
             )
-        with start_map_run(options) as run:
+        with start_map_run(options, labels) as run:
             classes = _chosen(census(run, labels).classes, options.only, labels.name)
             codes = Recoded(labels, {item.value: code for code, item in enumerate(classes, 1)})
             tiles = over_tiles(run, codes.read, output_tiles(grid.shape), "Reading")
             reprojects = bool(format_of(draft) == GEOJSON and crs and not crs.is_geographic)
-            found = on_the_ground(
-                outlines(tiles, grid.shape, codes.dtype, draft.parent), grid, every_corner=reprojects
-            )
+            patches = outlines(tiles, grid.shape, codes.dtype, draft.parent)
+            pixels = sum(item.pixels for item in classes)
+            found = on_the_ground(patches, pixels, grid, every_corner=reprojects)
         fields = {
             "class": np.array([item.value for item in classes])[found.codes - 1],
             "name": np.array([item.name for item in classes], object)[found.codes - 1],

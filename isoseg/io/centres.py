@@ -35,17 +35,21 @@ def _band_columns(row: Row, bands: BandSet) -> list[int]:
 
 
 def _band_named(cell: str, bands: BandSet) -> int | None:
+    cell = cell.lstrip("# ")  # NumPy writes its header as a comment.
     return bands.position(cell) if cell and not is_number(cell) else None
 
 
 def _in_band_order(sheet: Sheet, bands: BandSet) -> tuple[Sheet, list[int]]:
     """The rows from the first that is mostly numbers. A header that names no band is passed over."""
     filled = ([cell for cell in row.cells if cell] for row in sheet.rows)
-    start = next((i for i, cells in enumerate(filled) if 2 * sum(map(is_number, cells)) > len(cells)), None)
+    numeric = (2 * sum(map(is_number, cells)) > len(cells) for cells in filled)
+    start = next((i for i, found in enumerate(numeric) if found and not sheet.rows[i].is_comment), None)
     if start is None:
         return replace(sheet, rows=[]), []
     header = sheet.rows[start - 1] if start else None
-    rows = [row for row in sheet.rows[start:] if not header or row.cells != header.cells]
+    rows = [
+        row for row in sheet.rows[start:] if not (row.is_comment or (header and row.cells == header.cells))
+    ]
     first = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
     labels = ", ".join(band.label for band in bands.used[:12])
     for row in rows:
@@ -55,7 +59,11 @@ def _in_band_order(sheet: Sheet, bands: BandSet) -> tuple[Sheet, list[int]]:
                 f"it has {len(row.cells) - first} cells; give a number for each of {len(bands)} bands, or a "
                 f"header that names them ({labels})",
             )
-    for band in range(len(bands)) if header else ():
-        if header and _band_named(header[first + band], bands) not in (None, band):
-            raise sheet.error(header, f"it names only some bands, out of order; name all of {labels}")
+    if header and any(
+        _band_named(header[first + band], bands) not in (None, band) for band in range(len(bands))
+    ):
+        raise sheet.error(header, f"it names only some bands, out of order; name all of {labels}")
+    counting = [[str(number) for number in range(low, low + len(bands))] for low in (0, 1)]
+    if not header and len(bands) > 2 and rows[0].cells[first:] in counting:
+        raise sheet.error(rows[0], "this may be a header; remove it, or if it is a centre write 1 as 1.0")
     return replace(sheet, rows=rows), list(range(first, first + len(bands)))

@@ -22,16 +22,17 @@ class Entry(NamedTuple):
 
 
 def same_name_key(name: str) -> str:
-    """Equal for names that differ only in case, in spacing, or in how their accents are encoded."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """Equal for names that differ only in case, spacing, encoding or a full stop, and for 3 and 3.0."""
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+    return key if (number := whole_number(key)) is None else str(number)
 
 
 def checked_name(given: Any, where: str) -> str:
-    """A name or label as text. A whole number has one spelling, however it was stored."""
+    """A name or label as text that XML can hold. `where` says in an error where it came from."""
     name = str(given).strip()
     if found := _UNWRITABLE.search(name):
         raise DataError(f"{where}: the name {name[:40]!r} has the control character {found[0]!r}; remove it")
-    return name if (number := whole_number(name)) is None else str(number)
+    return name
 
 
 def read_names(
@@ -41,7 +42,7 @@ def read_names(
     entries: dict[int, Entry] = {}
     rows = _table_rows(source, value_headings) if isinstance(source, str) else _dict_rows(source)
     for where, number, name, color in rows:
-        value = whole_number(number.lower().removeprefix("class").strip())
+        value = whole_number(same_name_key(number).removeprefix("class").strip())
         if value is None:
             raise DataError(f"{where}: {number[:40]!r} is not a class; give its number, such as 3")
         entry = Entry(checked_name(name, where), _color(color, where))

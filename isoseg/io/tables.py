@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,13 @@ _END = "\x03"  # A last row of our own, which a quote left open swallows.
 
 # Ways to write a number: its decimal mark, and what sets thousands apart.
 _NOTATIONS = ((".", " "), (",", " "), (".", ","), (",", "."), (".", "'"))
-_LOOKALIKES = str.maketrans("\u2212\u2019\u00a0\u202f\u2009", "-'   ")
+_NUMBERS = {
+    (mark, gap): re.compile(
+        rf"[-+]?((\d+|[1-9]\d{{0,2}}([{gap}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    )
+    for mark, gap in _NOTATIONS
+}
+_LOOKALIKES = str.maketrans("\u2212\u2019", "-'")
 
 
 def escape_cell(text: str) -> str:
@@ -48,6 +55,10 @@ class Row:
     def __getitem__(self, column: int | None) -> str:
         return "" if column is None or column >= len(self.cells) else self.cells[column]
 
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("# ")
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -62,8 +73,9 @@ class Sheet:
         return DataError(f"{self.name}, line {row.line}: {problem}")
 
     def below(self, header: Row) -> "Sheet":
-        """The table under a header, less any title above it and any repeats of it."""
+        """The table under a header, less any title above it, any repeats of it, and comments."""
         rows = [row for row in self.rows if row.line > header.line and row.cells != header.cells]
+        rows = [row for row in rows if not row.is_comment]
         for row in rows:
             if len(row.cells) > len(header.cells):
                 raise self.error(
@@ -140,7 +152,9 @@ def is_number(cell: str) -> bool:
 
 
 def whole_number(cell: str) -> int | None:
-    """The value of 3, 03 or 3.0; None for any other text."""
+    """The value of 3, 03, 3.0 or 3.0e+00; None for any other text."""
+    if re.fullmatch(r"-?\d(\.\d*)?[eE]\+0\d", cell):
+        return int(float(cell)) if float(cell).is_integer() else None
     found = re.fullmatch(r"([-+]?[0-9]{1,20})(?:[.,]0{1,2}|[.,]0{4,})?", cell)  # 3,000 could be thousands.
     return int(found[1]) if found else None
 
@@ -150,9 +164,9 @@ def _heading_key(cell: str) -> str:
 
 
 def _number(cell: str, mark: str, gap: str) -> float | None:
-    cell = cell.translate(_LOOKALIKES)
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{gap}]\d{{3}})+"
-    if not re.fullmatch(rf"[-+]?(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", cell):
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES)
+    if not _NUMBERS[mark, gap].fullmatch(cell):
         return None
     value = float(cell.replace(gap, "").replace(mark, "."))
     return value if math.isfinite(value) else None
@@ -166,7 +180,7 @@ def _rows(text: str, delimiter: str, name: str) -> list[Row]:
             cells = [unescape_cell(cell.strip()) for cell in cells]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not cells[0].startswith("# "):
+            if cells:
                 rows.append(Row(line, cells))
             line = reader.line_num + 1
     except csv.Error:

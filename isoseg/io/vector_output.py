@@ -32,12 +32,14 @@ def draft_vectors(staging: Staging, path: PathLike, formats: Sequence[str]) -> P
 
 
 def crs_of(grid: Grid) -> Any:
-    """That of the shapes drawn on a grid; without a transform they are in pixels."""
-    return None if grid.transform is None else grid.crs
+    """That of the shapes drawn on a grid, if it places them on a globe."""
+    placed = grid.transform is not None and grid.crs and (grid.crs.is_geographic or grid.crs.is_projected)
+    return grid.crs if placed else None
 
 
-def to_ground(cols: np.ndarray, rows: np.ndarray, grid: Grid) -> grids.Points:
-    return (cols, rows) if grid.transform is None else grids.apply(grid.transform, cols, rows)
+def to_ground(places: np.ndarray, grid: Grid) -> np.ndarray:
+    """From (n, 2) columns and rows to x and y."""
+    return places if grid.transform is None else np.column_stack(grids.apply(grid.transform, *places.T))
 
 
 def write_points(path: Path, x: np.ndarray, y: np.ndarray, fields: Fields, crs: Any) -> None:
@@ -46,7 +48,7 @@ def write_points(path: Path, x: np.ndarray, y: np.ndarray, fields: Fields, crs: 
         import shapely
 
         write_shapes(path, shapely.to_wkb(shapely.points(x, y)), "Point", fields, crs)
-    elif crs and (crs.is_geographic or crs.is_projected):
+    elif crs:
         lon, lat = np.round(grids.reproject(x, y, crs, grids.parse_crs(LON_LAT, "crs")), 9)
         write_csv(path, {"lon": lon, "lat": lat, **fields})
     else:

@@ -12,6 +12,7 @@ from isoseg.options.outputs import MapFileOptions, OverwriteOptions
 from isoseg.options.running import RunOptions
 
 MAX_POINTS = 100_000
+MAX_TYPICAL_PER_CLASS = 1_000
 TYPICAL_PER_CLASS = 3
 RANDOM_PER_CLASS = 50
 
@@ -94,6 +95,8 @@ class PointsOptions(OverwriteOptions, RunOptions):
         super().check()
         if self.total and not self.random:
             raise OptionError("`total` is the size of a random sample; add `random`, or use `per_class`")
+        if (self.per_class or 0) > MAX_TYPICAL_PER_CLASS and not self.random:
+            raise OptionError(f"`per_class` can be at most {MAX_TYPICAL_PER_CLASS:,}, unless with `random`")
 
 
 @dataclass(frozen=True, kw_only=True)

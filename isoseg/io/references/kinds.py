@@ -8,6 +8,7 @@ import numpy as np
 
 from isoseg.errors import DataError
 from isoseg.io.class_names import checked_name
+from isoseg.io.tables import whole_number
 from isoseg.tiles import Window
 
 LABEL_FIELDS = ("class", "class name", "label", "land cover", "reference", "truth", "name")
@@ -47,6 +48,8 @@ class Areas(ABC):
 
     warped: bool
     """Whether they had to be reprojected or resampled, which may move an edge by a pixel."""
+    strip_bytes = 0
+    """As `strip_bytes_of` has it."""
 
     @abstractmethod
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
@@ -57,8 +60,9 @@ class Areas(ABC):
 
 
 def label_text(value: Any, where: str) -> str:
-    """Empty for a missing value."""
-    return "" if value is None or str(value) in _MISSING else checked_name(value, where)
+    """Empty for a missing value. A whole number has one spelling, however it was stored."""
+    text = "" if value is None or str(value) in _MISSING else checked_name(value, where)
+    return text if (number := whole_number(text)) is None else str(number)
 
 
 def no_labels(name: str, field: str) -> DataError:

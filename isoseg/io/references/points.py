@@ -19,7 +19,7 @@ from isoseg.io.references.kinds import (
     no_labels,
 )
 from isoseg.io.scene import Grid
-from isoseg.io.tables import read_table
+from isoseg.io.tables import is_number, read_table
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def read_point_table(path: str, field: str | None, crs: Any, grid: Grid) -> Poin
             "give `reference_crs`",
         )
     design = {
-        name: labelled.numbers([found])[0] if all(row[found] for row in labelled.rows) else [None]
+        name: labelled.numbers([found])[0] if all(is_number(row[found]) for row in labelled.rows) else [None]
         for name in (STRATUM_FIELD, *STRATUM_SIZE_FIELDS.values())
         if (found := table.column([name])) is not None
     }

@@ -25,7 +25,17 @@ def names_in_raster(raster: FileRaster, path: str) -> dict[str, str]:
     if raster.channels[0].dtype.kind == "f":
         return {}
     with LabelMap(path) as labels:
-        return {str(item.value): item.name for item in labels.legend() if item.is_named}
+        return {
+            str(item.value): item.name
+            for item in labels.legend()
+            if item.is_named and item.name != str(item.value)
+        }
+
+
+def strip_bytes_of(raster: FileRaster) -> int:
+    """The bytes in a row of a file stored in strips, each of which many tiles share; otherwise 0."""
+    width = raster.grid.shape[1]
+    return width * raster.channels[0].dtype.itemsize if raster.block_shape[1] >= width else 0
 
 
 class RasterLabels(Areas):
@@ -33,6 +43,7 @@ class RasterLabels(Areas):
 
     def __init__(self, raster: FileRaster, grid: Grid, name_of_zero: str) -> None:
         self._raster = on_grid(raster, grid)
+        self.strip_bytes = strip_bytes_of(raster)
         self._nodata = raster.channels[0].nodata
         self._zero_is_blank = self._nodata is None and name_of_zero.lower() in _NO_CLASS
         self._zero_noted = bool(name_of_zero)

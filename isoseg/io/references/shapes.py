@@ -38,7 +38,7 @@ def read_labelled_shapes(
     if dimensions == {2}:
         if len(kept) < len(labels):
             log.warning("%d polygons of %s have no label, and are left out", len(labels) - len(kept), name)
-        return _Polygons(vectors.Shapes(geometries, crs, {}), labels[kept], grid, name), names
+        return _Polygons(vectors.Shapes(geometries, crs, {}), labels[kept], kept + 1, grid, name), names
     if dimensions != {0}:
         raise DataError(f"{name} holds lines, or points among polygons; give only points or only polygons")
     coordinates, owners = shapely.get_coordinates(geometries, return_index=True)
@@ -83,7 +83,9 @@ def _names_beside(labels: np.ndarray, fields: dict[str, np.ndarray], name: str) 
 class _Polygons(Areas):
     """A pixel takes the label of the polygons around its centre, and none if they disagree."""
 
-    def __init__(self, shapes: vectors.Shapes, labels: np.ndarray, grid: Grid, name: str) -> None:
+    def __init__(
+        self, shapes: vectors.Shapes, labels: np.ndarray, numbers: np.ndarray, grid: Grid, name: str
+    ) -> None:
         self.warped = grids.crs_differ(shapes.crs, grid.crs)
         placed = shapely.make_valid(vectors.in_pixels(shapes, grid, "the map"))
         if grid.transform is None and shapely.total_bounds(placed)[3] <= 0:  # As QGIS shows such a map.
@@ -93,8 +95,8 @@ class _Polygons(Areas):
             (~on_grid, "are off the map"),
             (on_grid & (shapely.area(placed) < 0.999), "are under a pixel in size, and may label none"),
         ):
-            if numbers := ", ".join(str(index + 1) for index in np.flatnonzero(lost)[:10]):
-                log.warning("%d labelled polygons of %s %s, among them %s", lost.sum(), name, fault, numbers)
+            if first := ", ".join(map(str, numbers[lost][:10])):
+                log.warning("%d polygons of %s %s, among them features %s", lost.sum(), name, fault, first)
         members = defaultdict(list)
         for index in np.flatnonzero(on_grid):
             members[labels[index]].append(index)
