@@ -50,10 +50,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "smooth": 5,
         "min_area": 50,
     },
-    "texture": {**_SPECTRAL, "pca": "auto", "energy": 49, "classes": (2, 8), "smooth": 15, "min_area": 1000},
+    "texture": {**_SPECTRAL, "pca": "auto", "energy": 49, "classes": (2, 4), "smooth": 15, "min_area": 1000},
 }
 # Regions are told apart by their mixes of classes, which cleaning up would blur.
-_PHOTO_REGIONS: dict[str, Any] = {"classes": 16, "smooth": 0, "min_area": 0}
+_PHOTO_REGIONS: dict[str, Any] = {"classes": 12, "smooth": 0, "min_area": 0}
 
 
 def resolve(options: Group) -> Group:

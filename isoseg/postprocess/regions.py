@@ -3,14 +3,12 @@
 import numpy as np
 
 from isoseg.errors import DataError
-from isoseg.jit import kernel
 from isoseg.options.limits import MAX_CLASSES
 from isoseg.postprocess.grain import GRAINS, sharpness_and_grain
+from isoseg.postprocess.merging import Graph
 from isoseg.postprocess.patches import sieve
 
 _MOST_PATCHES = 1500  # Merging takes time in proportion to the square of this.
-_SIZE_POWER = 0.7  # At 1, as in Ward's method, a large background is cut up to even out the areas.
-_CONTRAST_POWER = 1.5
 
 
 def merge_regions(labels: np.ndarray, features: np.ndarray, count: int, connectivity: int = 8) -> np.ndarray:
@@ -25,18 +23,12 @@ def merge_regions(labels: np.ndarray, features: np.ndarray, count: int, connecti
             "mask the stray ones, or leave out `regions`"
         )
     sharpness, grain = sharpness_and_grain(features, labels != 0)
-    patches = _starting_patches(labels, connectivity)
+    patches = _starting_patches(labels, count, connectivity)
     total = int(patches.max()) + 1
-    classes, grains = (
-        _tally(patches, total, labels, int(labels.max()) + 1),
-        _tally(patches, total, grain, GRAINS),
-    )
-    mixes, areas = np.hstack([classes, grains]), classes.sum(axis=1)
-    ends, borders = _borders(patches, total, sharpness, connectivity)
-    perimeters = np.bincount(ends.ravel(), np.repeat(borders[:, 0], 2), total).astype(float)
-    owners, costs, slots = np.arange(total), np.empty(len(ends)), np.empty(total, int)
-    _merge(ends, borders, mixes, areas, perimeters, total - 1 - count, owners, costs, slots)
-    return np.unique(owners, return_inverse=True)[1].astype(np.uint8)[patches]
+    classes = _tally(patches, total, labels, int(labels.max()) + 1)
+    mixes = np.hstack([classes, _tally(patches, total, grain, GRAINS)])
+    graph = Graph(classes.sum(axis=1), mixes, *_borders(patches, total, sharpness, connectivity))
+    return graph.grouped(count).astype(np.uint8)[patches]
 
 
 def _tally(patches: np.ndarray, total: int, kinds: np.ndarray, count: int) -> np.ndarray:
@@ -52,20 +44,25 @@ def _components(labels: np.ndarray, connectivity: int) -> np.ndarray:
     return label(labels, connectivity=connectivity // 4)
 
 
-def _starting_patches(labels: np.ndarray, connectivity: int) -> np.ndarray:
+def _starting_patches(labels: np.ndarray, count: int, connectivity: int) -> np.ndarray:
     """Patches numbered from 1. Where there are too many, the sieve absorbs the smallest."""
-    while (patches := _components(labels, connectivity)).max() > _MOST_PATCHES:
+    sieved = labels
+    while (patches := _components(sieved, connectivity)).max() > _MOST_PATCHES:
         areas = np.bincount(patches.ravel())[1:]
         del patches
         smallest_kept = int(np.partition(areas, -_MOST_PATCHES)[-_MOST_PATCHES])
-        labels = sieve(labels, 2 * smallest_kept, connectivity=connectivity, nodata=0)
+        sieved = sieve(sieved, 2 * smallest_kept, connectivity=connectivity, nodata=0)
+    if patches.max() < count and sieved is not labels:  # Equal specks all went at once: bring some back.
+        original = _components(labels, connectivity)
+        restored = np.isin(original, np.unique(original[sieved != labels])[:count])
+        return _components(np.where(restored, -original, patches), connectivity)
     return patches
 
 
 def _borders(
     patches: np.ndarray, total: int, sharpness: np.ndarray, connectivity: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The two patches (n, 2) at each border, lower first, and its length and summed contrast (n, 2)."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each border's two patches (n, 2), its length (n,), and the sharpness summed along it (n,)."""
     width = patches.shape[1]
     flat, sharpness = patches.ravel(), sharpness.ravel()
     pairs, contrasts = [], []
@@ -80,80 +77,4 @@ def _borders(
     keys = np.concatenate(pairs)
     lengths, contrast = np.bincount(keys), np.bincount(keys, np.concatenate(contrasts))
     found = np.flatnonzero(lengths)
-    return np.column_stack(np.divmod(found, total)), np.column_stack(
-        [lengths[found], contrast[found]]
-    ).astype(float)
-
-
-@kernel
-def _cost(
-    one: int,
-    other: int,
-    length: float,
-    contrast: float,
-    mixes: np.ndarray,
-    areas: np.ndarray,
-    perimeters: np.ndarray,
-) -> float:
-    """High for large regions with unlike mixes of class and grain, whose common border is short and sharp."""
-    unlikeness = 0.0  # The chi-squared distance.
-    for code in range(mixes.shape[1]):
-        first, second = mixes[one, code] / areas[one], mixes[other, code] / areas[other]
-        if first + second > 0:
-            unlikeness += (first - second) ** 2 / (first + second)
-    size = areas[one] * areas[other] / (areas[one] + areas[other])
-    shared = length / min(perimeters[one], perimeters[other])
-    return size**_SIZE_POWER * unlikeness * (contrast / length) ** _CONTRAST_POWER / shared
-
-
-@kernel
-def _merge(
-    ends: np.ndarray,
-    borders: np.ndarray,
-    mixes: np.ndarray,
-    areas: np.ndarray,
-    perimeters: np.ndarray,
-    merges: int,
-    owners: np.ndarray,
-    costs: np.ndarray,
-    slots: np.ndarray,
-) -> None:
-    """Dissolve the cheapest border, `merges` times. `owners` follows the region that holds each patch.
-
-    A border that is gone has 0 at both ends.
-    """
-    kept = -1
-    for _ in range(merges):
-        cheapest = -1
-        for edge in range(len(ends)):
-            one, other = ends[edge, 0], ends[edge, 1]
-            if one != 0:
-                if kept < 0 or one == kept or other == kept:
-                    costs[edge] = _cost(
-                        one, other, borders[edge, 0], borders[edge, 1], mixes, areas, perimeters
-                    )
-                if cheapest < 0 or costs[edge] < costs[cheapest]:
-                    cheapest = edge
-        if cheapest < 0:
-            return
-        kept, gone = ends[cheapest, 0], ends[cheapest, 1]
-        ends[cheapest, 0] = ends[cheapest, 1] = 0
-        areas[kept] += areas[gone]
-        perimeters[kept] += perimeters[gone] - 2 * borders[cheapest, 0]
-        for code in range(mixes.shape[1]):
-            mixes[kept, code] += mixes[gone, code]
-        for patch in range(len(owners)):
-            owners[patch] = kept if owners[patch] == gone else owners[patch]
-            slots[patch] = -1
-        for edge in range(len(ends)):
-            one, other = owners[ends[edge, 0]], owners[ends[edge, 1]]
-            if one == kept or other == kept:
-                neighbour = one + other - kept
-                twin = slots[neighbour]
-                if twin < 0:
-                    slots[neighbour] = edge
-                    ends[edge, 0], ends[edge, 1] = min(one, other), max(one, other)
-                else:  # Both halves bordered this neighbour.
-                    borders[twin, 0] += borders[edge, 0]
-                    borders[twin, 1] += borders[edge, 1]
-                    ends[edge, 0] = ends[edge, 1] = 0
+    return np.column_stack(np.divmod(found, total)), lengths[found], contrast[found].astype(float)

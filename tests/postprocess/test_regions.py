@@ -64,3 +64,10 @@ def test_what_lies_under_nodata_makes_no_difference(real_map):
     labels = real_map * (np.indices(real_map.shape).sum(0) % 200 > 10).astype(np.uint8)
     one, other = (np.where(labels, labels, fill).astype(np.float32)[None] for fill in (np.nan, 1e9))
     np.testing.assert_array_equal(merge_regions(labels, one, 20), merge_regions(labels, other, 20))
+
+
+def test_thousands_of_equal_patches_still_give_as_many_regions_as_asked():
+    y, x = np.indices((100, 100)) % 2
+    for labels in (1 + (y ^ x), 1 + (y & x)):
+        regions = merged(labels, 8, 4)
+        assert regions.max() == label(regions, connectivity=1).max() == 8
