@@ -23,7 +23,7 @@ from isoseg.staging import PathLike, Staging, final_path
 if TYPE_CHECKING:
     from isoseg.reporting.findings import ReportResult
 
-_DRAWING_MEMORY = 100 * MIB
+_DRAWING_MEMORY = 90 * MIB
 _READING_OPTIONS = ("nodata", "subdataset", "crs", "quality_mask", "guess")
 
 
@@ -79,12 +79,12 @@ class Pictures:
         self._preview = staging.draft(options.preview) if options.preview else None
 
     def added_to(self, demand: Demand, scene: Scene) -> Demand:
-        """A job's `demand`, with room for drawing `scene`."""
+        """A job's `demand`, with room for drawing `scene` once the sample and the features have gone."""
         memory = _DRAWING_MEMORY if self._report or self._preview else 0
         if self._options.preview_style != "classes":
             pixels = math.prod(min(length, MAX_PREVIEW_SIDE) for length in scene.grid.shape)
             memory += pixels * (3 * scene.dtype.itemsize + 10)
-        return replace(demand, shared=demand.shared + memory)
+        return replace(demand, shared=max(demand.shared, memory - demand.per_thread // 2))
 
     def write(self, run: Run, map_draft: Path) -> None:
         """Draw the run's scene with its map, which is complete, side files too, but not yet in place."""

@@ -45,7 +45,7 @@ def draw_matrix(ax: Axes, distances: np.ndarray, legend: Legend) -> Axes:
     pairs = np.where(np.eye(count), np.nan, distances)
     image = ax.imshow(pairs, _ALIKE_TO_DISTINCT, vmin=0, vmax=2, interpolation="none")
     ticks = range(0, count, 1 + count // 32)
-    labels = [caption(legend[tick]) for tick in ticks]
+    labels = [caption(legend[tick], 16) for tick in ticks]
     size = "medium" if len(ticks) <= 16 else "x-small"
     ax.set_yticks(ticks, labels, size=size)
     ax.set_xticks(ticks, labels, size=size, rotation=90 if sum(map(len, labels)) > 32 else 0)

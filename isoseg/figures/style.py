@@ -80,8 +80,8 @@ def shortened(text: str, most: int = 24) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def caption(item: MapClass) -> str:
-    return shortened(item.name) if item.is_named else str(item.value)
+def caption(item: MapClass, most: int = 20) -> str:
+    return shortened(item.name, most) if item.is_named else str(item.value)
 
 
 def line_color(item: MapClass) -> tuple[float, ...]:
@@ -105,13 +105,14 @@ def class_legend(ax: Axes, classes: Sequence[MapClass], others: Sequence[Any] = 
     """Beside the axes, unless there are too many classes. `others` are further labelled artists."""
     if len(classes) <= MOST_LISTED:
         handles = [*(Patch(color=line_color(item)) for item in classes), *others]
-        labels = [*map(caption, classes), *(other.get_label() for other in others)]
+        columns = math.ceil(len(handles) / 16)
+        labels = [*(caption(item, 22 // columns) for item in classes), *(item.get_label() for item in others)]
         legend = ax.legend(
             handles,
             [""] * len(handles),
             loc="upper left",
             bbox_to_anchor=(1, 1),
-            ncols=math.ceil(len(handles) / 16),
+            ncols=columns,
             frameon=False,
             fontsize="small",
             handlelength=1.1,

@@ -8,6 +8,7 @@ from isoseg.errors import DataError
 from isoseg.io import grids
 from isoseg.io.maps.reader import LabelMap
 from isoseg.io.read.memory import SceneRaster
+from isoseg.io.read.raster import Raster
 from isoseg.io.read.resampling import on_grid
 from isoseg.io.scene import Exclusion, Pixels, Scene
 from isoseg.tiles import Window
@@ -25,14 +26,15 @@ def under_map(scene: Scene, labels: LabelMap) -> Scene:
                 f"{scene.name} covers {covered:.0%} of {labels.name}: areas are those of the whole map, "
                 "and all else is from that part"
             )
-    return _Aligned(scene, labels)
+    whole = SceneRaster(scene)
+    aligned = on_grid(whole, labels.grid)
+    return scene if aligned is whole else _Aligned(scene, aligned)
 
 
 class _Aligned:
-    def __init__(self, scene: Scene, labels: LabelMap) -> None:
+    def __init__(self, scene: Scene, raster: Raster) -> None:
         self.name, self.bands, self.dtype, self.files = scene.name, scene.bands, scene.dtype, scene.files
-        self._raster = on_grid(SceneRaster(scene), labels.grid)
-        self.grid, self.block_shape = labels.grid, self._raster.block_shape
+        self._raster, self.grid, self.block_shape = raster, raster.grid, raster.block_shape
         self.exclusions = {1: Exclusion("missing from the scene", None)}
 
     def read(self, window: Window) -> Pixels:

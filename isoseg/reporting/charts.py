@@ -13,18 +13,18 @@ from isoseg.figures.style import own_figure, tidy
 from isoseg.reporting.findings import Findings
 from isoseg.reporting.survey import Survey
 
-_WIDTH = 5.8  # Inches; the page scales them.
+_WIDTH = 5.3  # Inches; the page scales them.
 
 
 def charts(survey: Survey, findings: Findings, embedding: str) -> dict[str, Markup]:
     drawn = {
-        "signatures": _svg(partial(figures.signatures, survey.sample), 3.8),
-        "scatter": _svg(partial(figures.scatter, survey.sample, embedding=embedding), 3.8),
+        "signatures": _svg(partial(figures.signatures, survey.sample), 3.5),
+        "scatter": _svg(partial(figures.scatter, survey.sample, embedding=embedding), 3.5),
     }
     if (count := len(findings.legend)) > 1:
         pairs = {"distances": findings.distances, "legend": findings.legend}
-        drawn["matrix"] = _svg(partial(draw_matrix, **pairs), 3.6 if count < 6 else 4.6)
-        drawn["tree"] = _svg(partial(draw_tree, **pairs), 3.6 if count < 6 else 4.6)
+        drawn["matrix"] = _svg(partial(draw_matrix, **pairs), 3.2 if count < 6 else 4.2)
+        drawn["tree"] = _svg(partial(draw_tree, **pairs), 3.2 if count < 6 else 4.2)
     if survey.model and survey.model.clustering.history:
         drawn["history"] = _svg(partial(figures.history, survey.model), 3.2)
     return drawn

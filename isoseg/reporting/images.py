@@ -93,8 +93,9 @@ def outlined(picture: np.ndarray, codes: np.ndarray) -> Image.Image:
     return image
 
 
-def outline_of(inside: np.ndarray, zoom: int = 3) -> Image.Image:
-    """A thin line around a mask, on a clear ground `zoom` times its size."""
-    image = painted(borders(inside.repeat(zoom, 0).repeat(zoom, 1)).view(np.uint8), np.array([_OUTLINE]))
-    image.info["transparency"] = 0
+def spotlight(inside: np.ndarray, zoom: int = 3) -> Image.Image:
+    """An overlay `zoom` times the size of a mask: clear within it, shaded without, and a line between."""
+    outside = ~inside.repeat(zoom, 0).repeat(zoom, 1)
+    image = painted(np.where(borders(outside), np.uint8(2), outside), np.array([(0, 0, 0), _OUTLINE]))
+    image.info["transparency"] = bytes([0, 70, 230])
     return image

@@ -21,7 +21,7 @@ from isoseg.palette import visible_bands
 from isoseg.reporting.cards import PLOT_HEIGHT, RADAR_RADIUS, Sketcher, radar_corners
 from isoseg.reporting.charts import charts
 from isoseg.reporting.findings import DISTINCT, Findings
-from isoseg.reporting.images import legend_colors, outline_of, painted
+from isoseg.reporting.images import legend_colors, spotlight, painted
 from isoseg.reporting.survey import Survey
 
 MAX_BYTES = 4_900_000
@@ -90,7 +90,11 @@ def _cards(survey: Survey, findings: Findings) -> dict[str, Any]:
             "nearest": findings.legend[others[index].argmin()],
             "distance": others[index].min(),
             "chips": [
-                (_jpeg(Image.fromarray(chip.picture), 88), _png(outline_of(chip.inside)), chip.window)
+                (
+                    _jpeg(Image.fromarray(chip.picture), 88, optimize=True),
+                    _png(spotlight(chip.inside)),
+                    chip.window,
+                )
                 for chip in survey.chips[item.value]
             ],
         }
@@ -114,8 +118,8 @@ def _commands(record: MapRecord, path: Path) -> list[str]:
     ]
 
 
-def _jpeg(image: Image.Image, quality: int) -> str:
-    return _data_url(image, "jpeg", quality=quality, optimize=True, subsampling=0 if quality > 85 else 2)
+def _jpeg(image: Image.Image, quality: int, **settings: Any) -> str:
+    return _data_url(image, "jpeg", quality=quality, subsampling=0 if quality > 85 else 2, **settings)
 
 
 def _png(image: Image.Image) -> str:

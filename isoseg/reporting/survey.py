@@ -22,7 +22,7 @@ from isoseg.results import MapResult
 from isoseg.tiles import Window
 
 CHIP_SIDE = 40
-_SAMPLE_VALUES = 2**19
+_SAMPLE_VALUES = 2**20
 _LEAST_QUOTA, _MOST_QUOTA = 40, 20_000
 
 
@@ -62,7 +62,7 @@ def survey(run: Run, labels: LabelMap, path: Path, side: int) -> Survey:
     scene, classes = run.scenes[0].scene, MapSurvey(run, labels, path)
     present = tuple(MapClass(item.value, item.name, item.color) for item in classes.present)
     step = math.ceil(max(labels.grid.shape) / side)
-    quota = _SAMPLE_VALUES // (len(present) * max(len(scene.bands), 4))
+    quota = _SAMPLE_VALUES // (len(present) * max(len(scene.bands), 10))
     codes, picks = classes.thin_and_pick(
         View(labels.bounds, step), min(max(quota, _LEAST_QUOTA), _MOST_QUOTA)
     )

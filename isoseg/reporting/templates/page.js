@@ -49,6 +49,14 @@ function highlight(item) {
   placeMap();
   paintMap();
   peekAt(chosen);
+  if (chosen) scrollLegendTo(chosen.row);
+}
+
+// scrollIntoView would move the page too, away from the map.
+function scrollLegendTo(row) {
+  const list = row.closest(".scroller");
+  const [least, most] = [row.offsetTop + row.offsetHeight - list.clientHeight, row.offsetTop - row.offsetHeight];
+  list.scrollTop = Math.min(Math.max(list.scrollTop, least), most);
 }
 
 // The class's chips and signature, beside its name box, to name it by.
