@@ -5,4 +5,13 @@ from isoseg.postprocess.patches import sieve, sieve_halo, sieve_tile
 from isoseg.postprocess.regions import merge_regions
 from isoseg.postprocess.smoothing import majority, median
 
-__all__ = ["guided", "guided_halo", "majority", "median", "merge_regions", "sieve", "sieve_halo", "sieve_tile"]
+__all__ = [
+    "guided",
+    "guided_halo",
+    "majority",
+    "median",
+    "merge_regions",
+    "sieve",
+    "sieve_halo",
+    "sieve_tile",
+]
