@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from isoseg.analysis.accuracy import Confusion
-from isoseg.analysis.comparison import LeftOut
 from isoseg.analysis.estimates import Estimate, Estimates
+from isoseg.analysis.left_out import LeftOut
 from isoseg.results import Table
 
 _MATCHES = {

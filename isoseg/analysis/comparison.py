@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from isoseg.analysis.census import over_tiles
+from isoseg.analysis.left_out import NO_LABEL, OFF_MAP, ON_NODATA, USED, LeftOut
 from isoseg.analysis.places import Origin, Places, runs_in
 from isoseg.errors import DataError
 from isoseg.io import grids
@@ -18,15 +19,12 @@ from isoseg.io.read.area import Area
 from isoseg.io.references.kinds import Areas, Points
 from isoseg.io.references.opening import Reference
 from isoseg.pipeline.run import Run
-from isoseg.results import Table
 from isoseg.tiles import Window, tiles_over
 
 MAX_LABELS = 1_000
-OFF_MAP, ON_NODATA, USED, NO_LABEL = "off the map", "on nodata", "used for naming", "without a label"
 
 _POINT_SLACK = 0.1  # Of a pixel: how far rounding or another CRS may move a copy of a point.
 _LARGEST_BLOCK = 16  # Halves of an area are made of blocks, since adjacent pixels are nearly copies.
-_MOST_ROWS_SHOWN = 20
 
 
 class Case(NamedTuple):
@@ -38,39 +36,6 @@ class Case(NamedTuple):
     stratum: int | None
     votes: bool = False
     """Whether it is in the half that names the classes."""
-
-
-@dataclass
-class LeftOut:
-    unit: str
-    counts: Counter[str] = field(default_factory=Counter)
-    """By reason."""
-    points: list[dict[str, Any]] = field(default_factory=list)
-    """Those off the map or on nodata."""
-
-    def summary(self) -> str:
-        return ", ".join(f"{count:,} {reason}" for reason, count in self.counts.items() if count)
-
-    def to_dict(self) -> dict[str, Any]:
-        reasons = (OFF_MAP, ON_NODATA, USED, NO_LABEL)
-        counts = {reason.replace(" ", "_"): self.counts[reason] for reason in reasons}
-        return {"unit": self.unit, **counts, "points": self.points}
-
-    def tables(self) -> list[Table]:
-        if not self.summary():
-            return []
-        rows = [
-            [point["place"], f"{point['x']:.10g}", f"{point['y']:.10g}", point["label"], point["reason"]]
-            for point in self.points[:_MOST_ROWS_SHOWN]
-        ]
-        if len(self.points) > len(rows):
-            rows.append(["", "", "", "", f"and {len(self.points) - len(rows):,} more, listed in the JSON"])
-        title = f"Reference {self.unit} left out"
-        counts = [(reason, f"{count:,}") for reason, count in self.counts.items() if count]
-        return [
-            Table(title, (), counts),
-            *([Table("", ("point", "x", "y", "label", "why"), rows)] if rows else []),
-        ]
 
 
 @dataclass(frozen=True)

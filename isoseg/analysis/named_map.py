@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from isoseg.analysis.comparison import LeftOut
+from isoseg.analysis.left_out import LeftOut
 from isoseg.analysis.naming import Ballot
 from isoseg.results import MapResult, Table
 

@@ -9,8 +9,9 @@ import numpy as np
 from isoseg.analysis.accuracy import Confusion
 from isoseg.analysis.assessment import AreaEstimates, Assessment
 from isoseg.analysis.census import census, legend_of, start_map_run
-from isoseg.analysis.comparison import MAX_LABELS, USED, Comparison, compare
+from isoseg.analysis.comparison import MAX_LABELS, Comparison, compare
 from isoseg.analysis.estimates import OUTSIDE, estimate
+from isoseg.analysis.left_out import USED
 from isoseg.analysis.matching import match_classes
 from isoseg.analysis.places import places_that_named
 from isoseg.api.keywords import keywords_of

@@ -10,7 +10,7 @@ from isoseg.analysis.layers import Layer
 from isoseg.analysis.places import places_that_named
 from isoseg.analysis.points import random_pixels, share_out, typical_pixels
 from isoseg.api.keywords import keywords_of
-from isoseg.errors import OptionError
+from isoseg.errors import DataError, OptionError
 from isoseg.io.ground import PixelAreas
 from isoseg.io.maps.reader import LabelMap
 from isoseg.io.references.kinds import LABEL_FIELDS, STRATUM_FIELD, STRATUM_SIZE_FIELDS
@@ -18,8 +18,9 @@ from isoseg.io.vector_output import (
     CSV,
     GEOJSON,
     GEOPACKAGE,
-    crs_of,
     draft_vectors,
+    format_of,
+    is_on_earth,
     to_ground,
     write_points,
 )
@@ -36,9 +37,11 @@ def points(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
     """
     options = PointsOptions.from_keywords(keywords)
     with LabelMap(source) as labels, Staging(labels.files, overwrite=options.overwrite) as staging:
-        crs = crs_of(labels.grid)
-        # Points read back from GeoJSON are always taken for longitudes and latitudes.
-        draft = draft_vectors(staging, output, (GEOPACKAGE, GEOJSON, CSV) if crs else (GEOPACKAGE, CSV))
+        if format_of(output) == GEOJSON and not is_on_earth(labels.grid):
+            raise DataError(
+                f"GeoJSON needs longitudes and latitudes, which {labels.name} lacks; write a .gpkg"
+            )
+        draft = draft_vectors(staging, output, (GEOPACKAGE, GEOJSON, CSV))
         with start_map_run(options, labels) as run:
             classes = tuple(item for item in census(run, labels).classes if item.pixels)
             codes = Recoded(labels, {item.value: code for code, item in enumerate(classes, 1)})
@@ -54,7 +57,7 @@ def points(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
         x, y = to_ground(np.column_stack([picks.cols, picks.rows]) + 0.5, labels.grid).T
         fields = {"id": np.arange(1, len(x) + 1), LABEL_FIELDS[0]: np.full(len(x), None)}
         fields |= {key: column[picks.classes - 1] for key, column in _about(classes, options.random).items()}
-        write_points(draft, x, y, fields, crs)
+        write_points(draft, x, y, fields, labels.grid)
     return Layer(Path(output), "points", classes, tuple(counts))
 
 

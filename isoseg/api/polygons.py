@@ -14,7 +14,7 @@ from isoseg.errors import DataError
 from isoseg.io.class_names import same_name_key
 from isoseg.io.maps.reader import LabelMap
 from isoseg.io.outlines import outlines
-from isoseg.io.vector_output import GEOJSON, GEOPACKAGE, crs_of, draft_vectors, format_of, write_shapes
+from isoseg.io.vector_output import GEOJSON, GEOPACKAGE, draft_vectors, format_of, is_on_earth, write_shapes
 from isoseg.options.analysis import PolygonsOptions
 from isoseg.pipeline.clean import output_tiles
 from isoseg.results import ClassArea
@@ -29,17 +29,19 @@ def polygons(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
     options = PolygonsOptions.from_keywords(keywords)
     with LabelMap(source) as labels, Staging(labels.files, overwrite=options.overwrite) as staging:
         draft = draft_vectors(staging, output, (GEOPACKAGE, GEOJSON))
-        grid, crs = labels.grid, crs_of(labels.grid)
-        if not crs:
+        grid, on_earth = labels.grid, is_on_earth(labels.grid)
+        if not on_earth:
             unit = "pixels" if grid.transform is None else "its own units"
             log.warning(
-                "%s has no CRS, so the polygons are in %s and their areas in pixels", labels.name, unit
+                "%s is not placed on Earth, so the polygons are in %s, with areas in pixels",
+                labels.name,
+                unit,
             )
         with start_map_run(options, labels) as run:
             classes = _chosen(census(run, labels).classes, options.only, labels.name)
             codes = Recoded(labels, {item.value: code for code, item in enumerate(classes, 1)})
             tiles = over_tiles(run, codes.read, output_tiles(grid.shape), "Reading")
-            reprojects = bool(format_of(draft) == GEOJSON and crs and not crs.is_geographic)
+            reprojects = format_of(draft) == GEOJSON and on_earth and not grid.crs.is_geographic
             patches = outlines(tiles, grid.shape, codes.dtype, draft.parent)
             pixels = sum(item.pixels for item in classes)
             found = on_the_ground(patches, pixels, grid, every_corner=reprojects)
@@ -49,7 +51,7 @@ def polygons(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
             "pixels": found.pixels,
             **({} if classes[0].hectares is None else {"area_ha": found.hectares}),
         }
-        write_shapes(draft, found.shapes, "Polygon", fields, crs)
+        write_shapes(draft, found.shapes, "Polygon", fields, grid)
     return Layer(Path(output), "polygons", classes, tuple(np.bincount(found.codes)[1:].tolist()))
 
 

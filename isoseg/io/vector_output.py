@@ -9,6 +9,7 @@ import numpy as np
 
 from isoseg.errors import OptionError
 from isoseg.io import grids
+from isoseg.io.ground import PixelAreas
 from isoseg.io.references.points import LON_LAT
 from isoseg.io.scene import Grid
 from isoseg.io.tables import write_csv
@@ -31,10 +32,9 @@ def draft_vectors(staging: Staging, path: PathLike, formats: Sequence[str]) -> P
     return staging.draft(path, stale=[Path(f"{path}-{ending}") for ending in ("wal", "shm", "journal")])
 
 
-def crs_of(grid: Grid) -> Any:
-    """That of the shapes drawn on a grid, if it places them on a globe."""
-    placed = grid.transform is not None and grid.crs and (grid.crs.is_geographic or grid.crs.is_projected)
-    return grid.crs if placed else None
+def is_on_earth(grid: Grid) -> bool:
+    """Whether its pixels have a longitude and latitude."""
+    return PixelAreas.of(grid) is not None
 
 
 def to_ground(places: np.ndarray, grid: Grid) -> np.ndarray:
@@ -42,30 +42,32 @@ def to_ground(places: np.ndarray, grid: Grid) -> np.ndarray:
     return places if grid.transform is None else np.column_stack(grids.apply(grid.transform, *places.T))
 
 
-def write_points(path: Path, x: np.ndarray, y: np.ndarray, fields: Fields, crs: Any) -> None:
+def write_points(path: Path, x: np.ndarray, y: np.ndarray, fields: Fields, grid: Grid) -> None:
     """A CSV file has lon,lat, or x,y where those are unknown."""
     if format_of(path) != CSV:
         import shapely
 
-        write_shapes(path, shapely.to_wkb(shapely.points(x, y)), "Point", fields, crs)
-    elif crs:
-        lon, lat = np.round(grids.reproject(x, y, crs, grids.parse_crs(LON_LAT, "crs")), 9)
+        write_shapes(path, shapely.to_wkb(shapely.points(x, y)), "Point", fields, grid)
+    elif is_on_earth(grid):
+        lon, lat = np.round(grids.reproject(x, y, grid.crs, grids.parse_crs(LON_LAT, "crs")), 9)
         write_csv(path, {"lon": lon, "lat": lat, **fields})
     else:
         write_csv(path, {"x": x, "y": y, **fields})
 
 
-def write_shapes(path: Path, shapes: np.ndarray, kind: str, fields: Fields, crs: Any) -> None:
+def write_shapes(path: Path, shapes: np.ndarray, kind: str, fields: Fields, grid: Grid) -> None:
     """Write WKB `shapes`. GeoJSON is converted to longitude and latitude, as its standard asks."""
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
     settings: dict[str, Any]
     if format_of(path) == GEOPACKAGE:
+        crs = None if grid.transform is None else grid.crs
         # Older releases of QGIS warn of newer versions. Layers may not begin with gpkg.
         layer = path.stem if path.stem[:1].isalpha() and not path.stem.startswith("gpkg") else f"_{path.stem}"
         settings = {"driver": "GPKG", "layer": layer, "dataset_options": {"VERSION": "1.2"}}
     else:
+        crs = grid.crs if is_on_earth(grid) else None
         standard = {"RFC7946": "YES", "COORDINATE_PRECISION": "9"} if crs else {}
         settings = {"driver": "GeoJSON", "layer": path.stem, "layer_options": standard}
     try:

@@ -16,6 +16,7 @@ from isoseg.tiles import Window
 
 log = logging.getLogger(__name__)
 
+_FOOTPRINT_SLACK = 64  # Pixels by which an edge may bulge between the points that trace it.
 _NO_CLASS = ("", "unclassified", "unlabelled", "unlabeled", "no data", "nodata")
 
 
@@ -49,8 +50,14 @@ class RasterLabels(Areas):
         self._zero_noted = bool(name_of_zero)
         placed = raster.grid.transform is not None and grid.transform is not None
         self.warped = placed and grids.whole_pixel_shift(grid, raster.grid) is None
+        # Reprojection is slow, and a reference often covers a small part of the map.
+        self._reach = (
+            grids.footprint(raster.grid, grid).grown(_FOOTPRINT_SLACK) if placed else Window.whole(grid.shape)
+        )
 
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        if not window.clipped(self._reach).area:
+            return np.zeros(window.shape, np.uint8), np.zeros(window.shape, bool)
         (values,), hidden = self._raster.read(window, [0])
         labelled = np.ones(values.shape, bool) if hidden is None else ~hidden[0]
         if self._nodata is not None:
