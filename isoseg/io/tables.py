@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from isoseg.errors import DataError, FileError
+from isoseg.io.read.names import is_remote
 from isoseg.io.redaction import redact
 from isoseg.staging import PathLike
 
@@ -121,6 +122,8 @@ class Sheet:
 def read_sheets(path: PathLike) -> Iterator[Sheet]:
     """The file as each delimiter would split it, for the caller to see which one makes sense."""
     name = redact(str(path))
+    if is_remote(str(path)):
+        raise FileError(f"tables are read from local files only; download {name} first")
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:

@@ -66,6 +66,8 @@ def test_other_encodings_and_missing_files_are_explained(saved, tmp_path):
             read_names(saved("class,name\n1,Forêt\n", encoding))
     with pytest.raises(FileError, match="check the path"):
         read_names(str(tmp_path / "absent.csv"))
+    with pytest.raises(FileError, match=r"download http://127\.0\.0\.1/names\.csv first"):
+        read_names("http://127.0.0.1/names.csv?signature=secret")
 
 
 @pytest.mark.parametrize(
