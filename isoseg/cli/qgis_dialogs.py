@@ -47,6 +47,7 @@ _FILE_FILTERS = {
 # Keywords that would not read as words.
 _LABELS = {
     "aoi": "Area",
+    "classes": "Number of classes",
     "co": "Creation options",
     "cog": "Cloud-optimised GeoTIFF",
     "crs": "Assign CRS",
@@ -59,8 +60,15 @@ _LABELS = {
     "reference_crs": "Reference CRS",
     "tol": "Tolerance",
 }
-# Everyday texts whose form a user could not guess.
-_HINTS = {"bands": "1-4,7 or red,nir", "classes": "8, or a range: 5-12", "min_area": "pixels, or 0.5ha"}
+# The command's own help is about how to type it.
+_HELP = {"aoi": "Crop and mask to a layer's polygons, to the selected ones, or to an extent."}
+# Texts whose form a user could not guess.
+_HINTS = {
+    "co": "NAME=VALUE|...",
+    "bands": "1-4,7 or red,nir",
+    "classes": "8, or a range: 5-12",
+    "min_area": "pixels, or 0.5ha",
+}
 
 
 def describe_dialogs() -> list[dict[str, Any]]:
@@ -98,7 +106,7 @@ def _field(keyword: str, default: Any, spec: Spec) -> dict[str, Any]:
         "flag": flag(f"no_{keyword}" if default is True else keyword),
         "label": _label(keyword),
         "widget": _WIDGETS.get(keyword, kind.widget),
-        "help": _with_labels(spec.help),
+        "help": _with_labels(_HELP.get(keyword, spec.help)),
         "default": None if default == () else default,
         "choices": kind.choices,
         "hint": _HINTS.get(keyword, ""),

@@ -162,7 +162,7 @@ class Algorithm(QgsProcessingAlgorithm):
         shared, *others = (raster.as_options() for raster in self._rasters)
         if shared is None or any(options != shared for options in others):
             return [raster.as_file() for raster in self._rasters], []
-        return [raster.source() for raster in self._rasters], [
+        return [raster.source for raster in self._rasters], [
             f"{flag}={text}" for flag, text in shared.items()
         ]
 

@@ -17,8 +17,11 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingUtils,
+    QgsProperty,
 )
 from qgis.PyQt.QtCore import Qt
+
+_PLACES = ("extent", "source", "vectorDestination")
 
 
 class Job:
@@ -40,7 +43,15 @@ class Job:
 
     def is_given(self, name: str) -> bool:
         value = self.values.get(name)
-        return bool(value) and (not hasattr(value, "propertyType") or self.text(name) != "")
+        value = getattr(value, "sink", value)  # Batch mode wraps even an output that is left empty.
+        if isinstance(value, QgsProperty):
+            value, _ = value.value(self.context.expressionContext())
+        return bool(value)
+
+    def has_coordinates(self) -> bool:
+        """Whether shapes or an extent go in or come out."""
+        rows = self.algorithm.parameterDefinitions()
+        return any(row.type() in _PLACES and self.is_given(row.name()) for row in rows)
 
     def holds(self, layer: QgsMapLayer) -> bool:
         """Whether the layer is in the project."""

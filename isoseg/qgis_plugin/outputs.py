@@ -34,10 +34,9 @@ class FileOutput(Field):
         """Nothing yet: QGIS forgets to load an output that was named before the background run."""
 
     def locate(self, job: Job) -> None:
-        # Asking twice would give a temporary output two names.
-        if self.name in job.values and (path := self._path(job)):
-            job.outputs[self.name] = path
-            self._values = [path]
+        if job.is_given(self.name):
+            job.outputs[self.name] = self._path(job)  # Asking twice would give a temporary output two names.
+            self._values = [job.outputs[self.name]]
 
     def finish(self, job: Job, printed: str, source: str) -> None:
         """Called when the command has succeeded, with what it printed and the file that it read."""

@@ -62,10 +62,6 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "png"]
 
-    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
-        """QGIS 4 asks this in place of the above."""
-        return [("GTiff", "tif"), ("PNG", "png")]
-
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return ["gpkg", "geojson"]
 

@@ -59,6 +59,10 @@ def style_features(layer: QgsVectorLayer, legend: list[LegendRow]) -> None:
         symbol.setColor(QColor(row.color))
         if are_polygons:
             symbol.symbolLayer(0).setStrokeStyle(Qt.PenStyle.NoPen)  # Outlines would black out small patches.
+        else:  # A point lies on its own colour.
+            symbol.setSize(3)
+            symbol.symbolLayer(0).setStrokeColor(QColor("white"))
+            symbol.symbolLayer(0).setStrokeWidth(0.6)
         categories.append(QgsRendererCategory(row.value, symbol, row.name))
     layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
 

@@ -82,6 +82,13 @@ def check_every_kind_of_parameter(folder):
     assert set(flags.split()) <= set(feedback.commands[0].split())
 
 
+def check_an_output_left_empty_is_not_loaded(folder):
+    """As batch mode passes it."""
+    feedback, scene = Feedback(), str(write(folder / "scene.tif", stripes()))
+    assert list(run("classify", feedback, INPUT=scene, CONFIDENCE="", REPORT="", **QUICK)) == ["OUTPUT"]
+    assert feedback.errors == []
+
+
 def check_report(folder):
     results = run("classify", INPUT=str(write(folder / "scene.tif", stripes())), REPORT=TEMPORARY, **QUICK)
     assert "Class 3" in Path(results["REPORT"]).read_text(encoding="utf-8")
@@ -122,6 +129,19 @@ def check_name_from_drawn_points_then_assess(folder):
     named.renderer().setLabel(1, "Other")
     assert "named" in refusal("assess", INPUT=named, REFERENCE=naming, FIELD="cover")
     assert "Give “Reference" in refusal("assess", INPUT=named)
+
+
+def check_points_labelled_in_qgis_name_the_map(folder):
+    shown = add_raster(stripes_map(folder)[0])
+    points = loaded(run("points", INPUT=shown)["OUTPUT"])
+    points.startEditing()
+    for point in points.getFeatures():
+        point["class"] = NAMES[point["map_class"] - 1]
+        points.updateFeature(point)
+    unsaved = run("name", INPUT=shown, REFERENCE=points)
+    assert points.commitChanges()
+    for results in (unsaved, run("name", INPUT=shown, REFERENCE=points)):
+        assert [row[1] for row in legend(loaded(results["OUTPUT"]))] == NAMES
 
 
 def check_name_from_a_raster_with_a_legend(folder):

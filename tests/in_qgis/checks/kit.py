@@ -38,7 +38,7 @@ project = QgsProject.instance()
 class Feedback(QgsProcessingFeedback):
     def __init__(self):
         super().__init__()
-        self.stages, self.percents, self.notes, self.commands = [], [], [], []
+        self.stages, self.percents, self.notes, self.errors, self.commands = [], [], [], [], []
         self.progressChanged.connect(self.percents.append)
 
     def setProgressText(self, text):
@@ -46,6 +46,9 @@ class Feedback(QgsProcessingFeedback):
 
     def pushWarning(self, text):
         self.notes.append(text)
+
+    def reportError(self, text, fatal=False):
+        self.errors.append(text)
 
     def pushCommandInfo(self, text):
         self.commands.append(text)

@@ -36,9 +36,9 @@ STRIPES = np.tile(np.repeat([1, 2, 3], COLS // 3), (ROWS, 1))
 POLYGONS = "Polygon?crs=EPSG:32633"
 
 
-def add_nodata(layer, value):
+def add_nodata(layer, *ends):
     for band in range(1, layer.bandCount() + 1):
-        layer.dataProvider().setUserNoDataValue(band, [QgsRasterRange(value, value)])
+        layer.dataProvider().setUserNoDataValue(band, [QgsRasterRange(ends[0], ends[-1])])
     return layer
 
 
@@ -58,8 +58,19 @@ def check_nodata_added_in_the_properties(folder):
 
 def check_nodata_added_beside_the_files_own(folder):
     path = write(folder / "scene.tif", with_rows(stripes(), [7, 255]), 255, names=["blue", "green", "red"])
-    labels = classified(add_nodata(add_raster(path), 7), BANDS="red,green")
+    scene, feedback = add_nodata(add_raster(path), 7), Feedback()
+    labels = pixels(run("classify", feedback, INPUT=scene, BANDS="red,green", **QUICK)["OUTPUT"])
     assert np.array_equal(labels, with_rows(STRIPES.copy(), [0, 0]))
+    assert ".vrt" in feedback.commands[0]
+    scene.dataProvider().setUseSourceNoDataValue(1, False)
+    scene.dataProvider().setUserNoDataValue(2, [])
+    assert [classified(scene, BANDS=band)[:2, 0].astype(bool).tolist() for band in "12"] == [[0, 1], [1, 0]]
+
+
+def check_a_range_of_nodata(folder):
+    path = write(folder / "scene.tif", with_rows(stripes(), [7, 9, 255]), 255, names=["blue", "green", "red"])
+    labels = classified(add_nodata(add_raster(path), 5, 10), BANDS="red,green")
+    assert np.array_equal(labels, with_rows(STRIPES.copy(), [0, 0, 0]))
 
 
 def check_nodata_switched_off(folder):
@@ -159,6 +170,15 @@ def check_polygons_whole_selected_filtered_and_edited(folder):
     farms.deleteFeature(1)
     assert np.array_equal(classified(scene, AOI=farms), STRIPES[:25])
     farms.rollBack()
+
+
+def check_coordinates_on_a_plain_picture(folder):
+    gdal.Translate(str(folder / "photo.png"), str(write(folder / "scene.tif", stripes())))
+    (folder / "photo.png.aux.xml").unlink()
+    photo = add_raster(folder / "photo.png")
+    assert np.array_equal(classified(photo, EXTENT="10,50,-30,-10"), STRIPES[10:30, 10:50])
+    made = loaded(run("classify", INPUT=photo, **QUICK)["OUTPUT"])
+    assert loaded(run("polygons", INPUT=made)["OUTPUT"]).extent() == made.extent() == photo.extent()
 
 
 def check_names_typed_into_the_legend(folder):
