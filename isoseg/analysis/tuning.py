@@ -151,15 +151,18 @@ def _on_a_continuum(trials: list[Trial], plateau: list[Trial], are_pixels: bool)
 
 
 def _among_thresholds(trials: list[Trial]) -> Verdict:
-    """The count that most settings give, unless that is 1; and of those settings, the best."""
-    votes = Counter(trial.classes for trial in trials if trial.classes > 1) or Counter([1])
-    most = max(votes.values())
-    leaders = [trial for trial in trials if votes[trial.classes] == most]
-    count = max(leaders, key=lambda trial: trial.silhouette).classes
+    """The count that most settings give; and of those settings, the best.
+
+    Thresholds that are far too low or high also agree, on an unstable most or on 1, so those do not count.
+    """
+    several = [trial for trial in trials if trial.classes > 1] or trials
+    voters = [trial for trial in several if trial.stability >= STABLE] or several
+    votes = Counter(trial.classes for trial in voters)
+    count = max(voters, key=lambda trial: (votes[trial.classes], trial.silhouette)).classes
     plateau = [trial for trial in trials if trial.classes == count]
     # Of settings that fit alike, the middle one is furthest from those that give another count.
     alike = [trial for trial in plateau if trial.error <= 1.02 * min(other.error for other in plateau)]
     best = alike[len(alike) // 2]
-    if most == 1:
-        return Verdict(best, [], "no two settings give the same count; this one has the best silhouette")
+    if len(plateau) == 1:
+        return Verdict(best, [], "no count is both stable and repeated; this setting has the best silhouette")
     return Verdict(best, plateau, f"{len(plateau)} of the {len(trials)} settings give {count} classes")

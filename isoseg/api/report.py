@@ -58,11 +58,12 @@ def report(source: Source, output: PathLike | None = None, **keywords: Any) -> "
 
 def _open_as_mapped(source: Source, labels: LabelMap, options: ReportOptions) -> Scene:
     """Read the scene as the map's maker did. The map itself shows what a mask or an area left out."""
-    recorded = labels.record.steps[0]["options"] if labels.record.steps else {}
+    is_ours = labels.record.model is not None and labels.record.steps
+    recorded = labels.record.steps[0]["options"] if is_ours else {}
     # Without a geotransform, only the area tells where a cropped map lies.
     names = _READING_OPTIONS + ("aoi",) * (labels.grid.transform is None)
     reading = {name: recorded[name] for name in names if name in recorded} | SceneOptions.of(options).given()
-    if labels.record.model is None or options.bands:
+    if not is_ours or options.bands:
         return open_scenes(source, SceneOptions(**reading))[0]
     model = Model.from_dict(labels.record.model, labels.name)
     with_bands = SceneOptions(**reading, bands=recorded.get("bands"))

@@ -1,5 +1,6 @@
 """How a fit went, iteration by iteration."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -74,7 +75,7 @@ def snapshots(fitted: Any, data: Any = None, *, most: int = 12, ax: Any = None) 
         rows = sample.features[sample.pick(np.ceil(1500 * sample.shares).astype(int))]
     project = np.asarray if rows.shape[1] == 2 else Components.of(rows).project
     cloud = project(rows)
-    panels = panels_for(ax, len(shown), min(len(shown), 4), (2.4, 2.2))
+    panels = panels_for(ax, len(shown), math.ceil(math.sqrt(len(shown))), (2.4, 2.2))
     for panel, index in zip(panels, shown, strict=True):
         step = steps[index]
         centres = project(np.array(step.centres))

@@ -72,7 +72,7 @@ def radar(data: Any, classes: Any = None, *, ax: Axes | None = None) -> Axes:
     for (x, y), column in zip(directions, profiles.spokes, strict=True):
         ax.plot([0, x], [0, y], color=FAINT, zorder=0)
         side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
-        name = shortened(sample.columns[column], 16)
+        name = shortened(sample.columns[column], 20)
         as_written([ax.text(1.08 * x, 1.1 * y, name, ha=side, va="center", color=MUTED, size="small")])
     for item, length in zip(sample.legend, lengths, strict=True):
         corners = directions * length[:, None]

@@ -21,7 +21,7 @@ from isoseg.palette import visible_bands
 from isoseg.reporting.cards import PLOT_HEIGHT, RADAR_RADIUS, Sketcher, radar_corners
 from isoseg.reporting.charts import charts
 from isoseg.reporting.findings import DISTINCT, Findings
-from isoseg.reporting.images import legend_colors, spotlight, painted
+from isoseg.reporting.images import legend_colors, painted, spotlight
 from isoseg.reporting.survey import Survey
 
 MAX_BYTES = 4_900_000
