@@ -5,22 +5,17 @@ import subprocess
 import sys
 import warnings
 
+import imagery
 import numpy as np
 import rasterio
-from affine import Affine
 
-UTM = {"crs": "EPSG:32633", "transform": Affine(30, 0, 500_000, 0, -30, 5_000_000)}
+UTM = {"crs": imagery.UTM, "transform": imagery.pixels_of(30)}
 COMMAND = [sys.executable, "-m", "isoseg"]
 
 
 def write(path, values, **profile):
-    values = values[None] if values.ndim == 2 else values
-    size = dict(zip(("count", "height", "width"), values.shape, strict=True))
-    with rasterio.open(
-        path, "w", **{"driver": "GTiff", "dtype": values.dtype} | size | UTM | profile
-    ) as raster:
-        raster.write(values)
-    return path
+    """A 30 m GeoTIFF of (bands, rows, cols), or of one band."""
+    return imagery.write(path, values.reshape(-1, *values.shape[-2:]), **UTM | profile)
 
 
 def read(path, band=1):

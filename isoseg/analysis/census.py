@@ -16,9 +16,8 @@ from isoseg.io.references.opening import Reference
 from isoseg.io.references.raster import strip_bytes_of
 from isoseg.io.settings import block_cache_limit
 from isoseg.legend import Legend, MapClass
-from isoseg.options.running import MIB, RunOptions
+from isoseg.options.running import MIB, LocalRunOptions, RunOptions
 from isoseg.pipeline.budget import GDAL_CACHE, Demand
-from isoseg.pipeline.clean import output_tiles
 from isoseg.pipeline.run import Run, start_run
 from isoseg.pipeline.save import summarise
 from isoseg.pipeline.tally import Tally
@@ -35,7 +34,7 @@ _STRIP_ROWS = 1280  # Those of a tile, and some to spare.
 
 @contextmanager
 def start_map_run(
-    options: RunOptions,
+    options: LocalRunOptions,
     labels: LabelMap,
     reference: Reference | None = None,
     more: Demand | None = None,
@@ -47,8 +46,11 @@ def start_map_run(
         strip_bytes = strip_bytes_of(raster)
     if reference and isinstance(reference.labelled, Areas):
         strip_bytes += reference.labelled.strip_bytes
+    running = (
+        options if isinstance(options, RunOptions) else RunOptions(**LocalRunOptions.of(options).given())
+    )
     with start_run(
-        options, replace(demand, per_thread=demand.per_thread + _TILE_BYTES), scratch=scratch
+        running, replace(demand, per_thread=demand.per_thread + _TILE_BYTES), scratch=scratch
     ) as run:
         # Unless GDAL keeps the strips under a row of tiles, each tile decodes them all again.
         strips = run.budget.threads * _STRIP_ROWS * strip_bytes
@@ -65,7 +67,7 @@ def over_tiles(
 def census(run: Run, labels: LabelMap) -> MapResult:
     """The map's classes and their areas."""
     tally = Tally(labels.grid, labels.nodata)
-    for window, values in over_tiles(run, labels.read, output_tiles(labels.grid.shape), "Counting"):
+    for window, values in over_tiles(run, labels.read, run.map_windows(labels.grid.shape), "Counting"):
         tally.add(window, values)
         if len(tally.pixels) > MAX_VALUES:
             raise DataError(f"{labels.name} has over {MAX_VALUES:,} values; give a map of classes")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from isoseg.analysis.census import start_map_run
 from isoseg.api.inputs import recorded_options
 from isoseg.api.keywords import keywords_of
 from isoseg.io.maps.reader import LabelMap
@@ -9,7 +10,6 @@ from isoseg.io.maps.writer import draft_map
 from isoseg.options.classify import CleanOptions
 from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.clean_map import cleaned_tiles, cleaning_demand, with_plain_defaults
-from isoseg.pipeline.run import start_run
 from isoseg.pipeline.save import save_map, with_record
 from isoseg.results import MapResult
 from isoseg.staging import PathLike, Staging
@@ -26,6 +26,6 @@ def clean(source: PathLike, output: PathLike, **keywords: Any) -> MapResult:
         options = in_pixels(with_plain_defaults(given), labels.grid)
         draft = draft_map(staging, output, options, labels.dtype)
         record = labels.record.after("clean", [labels.name], recorded_options(given))
-        with start_run(options, cleaning_demand(options, labels.grid), scratch=draft.parent) as run:
+        with start_map_run(options, labels, None, cleaning_demand(options, labels.grid), draft.parent) as run:
             tiles = cleaned_tiles(run, labels, options)
             return save_map(draft, with_record(labels.layout, record), tiles, labels.legend, options)

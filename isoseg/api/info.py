@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from isoseg.analysis.census import census, start_map_run
 from isoseg.api.inputs import Source, as_list
 from isoseg.api.keywords import keywords_of
 from isoseg.io.maps.reader import LabelMap, is_own_map
@@ -11,13 +12,10 @@ from isoseg.io.opening import open_scene
 from isoseg.io.scene import Grid, Scene
 from isoseg.model import Model, is_model_file
 from isoseg.options.classify import InfoOptions, SampleOptions
-from isoseg.pipeline.clean import output_tiles
 from isoseg.pipeline.demand import demand_of
 from isoseg.pipeline.ranges import band_ranges
 from isoseg.pipeline.run import start_run
 from isoseg.pipeline.sample import draw_sample
-from isoseg.pipeline.save import summarise
-from isoseg.pipeline.tally import Tally
 from isoseg.results import Table
 
 
@@ -45,7 +43,7 @@ def info(source: Source, **keywords: Any) -> Description:
             model = Model.load(first)
             return Description({"kind": "model", **model.to_dict()}, model.tables())
         if is_own_map(first):
-            return _describe_map(first)
+            return _describe_map(first, options)
     return _describe_scene(open_scene(source, options), options)
 
 
@@ -76,12 +74,9 @@ def _describe_scene(scene: Scene, options: InfoOptions) -> Description:
     return Description(facts, [Table(scene.name, (), summary), Table("", columns, bands)])
 
 
-def _describe_map(path: str | Path) -> Description:
-    with LabelMap(path) as labels:
-        tally = Tally(labels.grid, labels.nodata)
-        for window in output_tiles(labels.grid.shape):
-            tally.add(window, labels.read(window))
-        areas = summarise(Path(labels.name), tally, labels.legend(tally.values))
+def _describe_map(path: str | Path, options: InfoOptions) -> Description:
+    with LabelMap(path) as labels, start_map_run(options, labels) as run:
+        areas = census(run, labels)
     grid, record = _grid_facts(labels.grid), labels.record
     facts = {"kind": "map", **grid, **areas.to_dict(), "steps": list(record.steps), "model": record.model}
     summary = [*_rows(grid), *(("made by", line) for line in record.command_lines())]

@@ -21,7 +21,7 @@ from isoseg.io.references.opening import open_reference
 from isoseg.model import Model
 from isoseg.options.analysis import NameOptions
 from isoseg.options.cleanup import CleanupOptions
-from isoseg.pipeline.clean import in_pixels, output_tiles
+from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.clean_map import cleaned_tiles, cleaning_demand, with_plain_defaults
 from isoseg.pipeline.save import own_layout, save_map
 from isoseg.results import ClassArea
@@ -71,7 +71,7 @@ def name(source: PathLike, output: PathLike, **keywords: Any) -> NamedMap:
         tiles = (
             cleaned_tiles(run, named, options)
             if cleans
-            else over_tiles(run, named.read, output_tiles(labels.grid.shape), "Writing")
+            else over_tiles(run, named.read, run.map_windows(labels.grid.shape), "Writing")
         )
         saved = save_map(draft, own_layout(labels.grid, record), tiles, naming.legend, options)
         if model and model_draft:

@@ -16,7 +16,6 @@ from isoseg.io.maps.reader import LabelMap
 from isoseg.io.outlines import outlines
 from isoseg.io.vector_output import GEOJSON, GEOPACKAGE, draft_vectors, format_of, is_on_earth, write_shapes
 from isoseg.options.analysis import PolygonsOptions
-from isoseg.pipeline.clean import output_tiles
 from isoseg.results import ClassArea
 from isoseg.staging import PathLike, Staging
 
@@ -40,7 +39,7 @@ def polygons(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
         with start_map_run(options, labels) as run:
             classes = _chosen(census(run, labels).classes, options.only, labels.name)
             codes = Recoded(labels, {item.value: code for code, item in enumerate(classes, 1)})
-            tiles = over_tiles(run, codes.read, output_tiles(grid.shape), "Reading")
+            tiles = over_tiles(run, codes.read, run.map_windows(grid.shape), "Reading")
             reprojects = format_of(draft) == GEOJSON and on_earth and not grid.crs.is_geographic
             patches = outlines(tiles, grid.shape, codes.dtype, draft.parent)
             pixels = sum(item.pixels for item in classes)

@@ -33,24 +33,31 @@ class _Bar:
         self._bar: Any = None
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        if done == 0:
+        if self._bar is None or self._bar.desc != stage or done < self._bar.n:
             from tqdm import tqdm
 
             self.close()
             self._bar = tqdm(
                 desc=stage, total=total, delay=0.3, leave=False, bar_format="{l_bar}{bar}| {remaining}"
             )
-        if self._bar is not None:
-            self._bar.update(done - self._bar.n)
+        self._bar.update(done - self._bar.n)
 
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
 
 
-def _print_line(stage: str, done: int, total: int) -> None:
-    if done == 0 or 100 * done // total > 100 * (done - 1) // total:
-        click.echo(f"progress: {stage} {100 * done // max(total, 1)}%", err=True)
+class _Lines:
+    """A line for each new percentage."""
+
+    def __init__(self) -> None:
+        self._last = ""
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        line = f"progress: {stage} {100 * done // max(total, 1)}%"
+        if line != self._last:
+            click.echo(line, err=True)
+        self._last = line
 
 
 @contextmanager
@@ -62,7 +69,7 @@ def feedback(*, quiet: bool, verbose: bool, progress: str) -> Iterator[list[str]
         logger.setLevel(logging.INFO if verbose else logging.WARNING)
         logger.addHandler(handler)
         stack.callback(logger.removeHandler, handler)
-        listener: progress_reports.Listener | None = _print_line if progress == "lines" else None
+        listener: progress_reports.Listener | None = _Lines() if progress == "lines" else None
         if progress == "bar" and sys.stderr.isatty() and not quiet:
             listener = bar = _Bar()
             stack.callback(bar.close)

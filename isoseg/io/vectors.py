@@ -93,6 +93,16 @@ def in_pixels(shapes: Shapes, grid: Grid, name: str) -> np.ndarray:
     geometries = shapes.geometries
     if grids.crs_differ(shapes.crs, grid.crs):
         geometries = _reprojected(geometries, shapes.crs, grid)
+    if (
+        grid.crs
+        and grid.crs.is_geographic
+        and grids.apply(grid.transform, *grids.lattice(grid))[0].max() > 180
+    ):
+        # On a grid whose longitudes run on past 180, a western shape lies one turn further east.
+        whole = shapely.make_valid(geometries)
+        geometries = shapely.union(
+            whole, shapely.transform(whole, lambda points: points + np.array([360, 0]))
+        )
     inverse = ~grid.transform
     return shapely.transform(geometries, lambda points: np.column_stack(grids.apply(inverse, *points.T)))
 

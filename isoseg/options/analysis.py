@@ -9,7 +9,7 @@ from isoseg.options.base import Options, option
 from isoseg.options.cleanup import CleanupOptions
 from isoseg.options.kinds import FLAG, INPUT_FILE, OUTPUT_FILE, TEXT, Kind, choice, integer, several
 from isoseg.options.outputs import MapFileOptions, OverwriteOptions
-from isoseg.options.running import RunOptions
+from isoseg.options.running import LocalRunOptions, RunOptions
 
 MAX_POINTS = 100_000
 MAX_TYPICAL_PER_CLASS = 1_000
@@ -70,7 +70,7 @@ class NameOptions(MapFileOptions, RunOptions, CleanupOptions, ReferenceOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PointsOptions(OverwriteOptions, RunOptions):
+class PointsOptions(OverwriteOptions, LocalRunOptions):
     per_class: int | None = option(
         None,
         integer(1, MAX_POINTS),
@@ -100,7 +100,7 @@ class PointsOptions(OverwriteOptions, RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssessOptions(RunOptions, ReferenceOptions):
+class AssessOptions(LocalRunOptions, ReferenceOptions):
     reference: str = option(None, INPUT_FILE, _REFERENCE, everyday=True, required=True)
     match: str | None = option(
         None,
@@ -119,7 +119,7 @@ class AssessOptions(RunOptions, ReferenceOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PolygonsOptions(OverwriteOptions, RunOptions):
+class PolygonsOptions(OverwriteOptions, LocalRunOptions):
     only: tuple[str, ...] = option(
         (),
         several(Kind(str, "a class's number or name", "CLASS")),

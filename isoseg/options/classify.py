@@ -36,7 +36,7 @@ class SampleOptions(Options):
     sample: int | str | None = option(
         None,
         _SAMPLE_SIZE,
-        "Pixels to fit on, or all. Default: up to 262,144, spread over the scene.",
+        "Pixels to fit on, or all. Default: the preset's, or else up to 262,144, spread over the scene.",
     )
     downsample: int | None = option(
         None, integer(1, metavar="STEP"), "Fit on every STEP-th row and column. The map keeps every pixel."

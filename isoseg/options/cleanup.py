@@ -49,19 +49,19 @@ class CleanupOptions(Options):
     smooth: int | None = option(
         None,
         window_size(MAX_WINDOW),
-        "Smooth the classes in a window this many pixels wide; 0 for none. Default: the preset's.",
+        "Smooth the classes in a window this many pixels wide; 0 for none. Default: the preset's, if any.",
         everyday=True,
     )
     smooth_method: str | None = option(
         None,
         choice("majority", "median", "guided"),
-        "How to smooth. guided also looks at the image, and spares distinct pixels. Default: the preset's.",
+        "How to smooth. guided also looks at the image, and spares distinct pixels. Default: majority.",
     )
-    min_area: int | GroundArea | None = option(  # noqa: RUF009
+    min_area: int | GroundArea | None = option(
         None,
         AREA,
         "Absorb patches smaller than this, in pixels or as 900m2, 0.5ha or 1km2; 0 for none. "
-        "Default: the preset's.",
+        "Default: the preset's, if any.",
         everyday=True,
     )
     connectivity: int = option(

@@ -25,7 +25,7 @@ def _scheduler(value: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(Options):
+class LocalRunOptions(Options):
     section = "Running"
 
     threads: int | None = option(None, integer(1, 1024), "Threads to use. Default: one for each usable core.")
@@ -34,14 +34,20 @@ class RunOptions(Options):
         integer(8, 16384, "PIXELS"),
         "Side of the tiles that are worked on. Default: follows the file's blocks.",
     )
-    scheduler: Any = option(
-        None,
-        Kind(_scheduler, "an address such as tcp://host:8786, or a Client", "ADDRESS"),
-        "Work on the Dask cluster of this scheduler. Its workers must see the input at the same path.",
-    )
     memory: int | str | None = option(
         None,
         Kind(_byte_count, "a size such as 400M or 2G", "SIZE"),
         f"Memory budget for the whole process, such as 400M. Default: {DEFAULT_MEMORY // MIB}M, "
         f"or up to {MOST_UNASKED_MEMORY // 2**30}G for a job that cannot do with less.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(LocalRunOptions):
+    section = "Running"
+
+    scheduler: Any = option(
+        None,
+        Kind(_scheduler, "an address such as tcp://host:8786, or a Client", "ADDRESS"),
+        "Work on the Dask cluster of this scheduler. Its workers must see the input at the same path.",
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from isoseg.errors import OptionError
 from isoseg.executor import usable_cores
+from isoseg.io.maps.writer import BLOCK_SIDE
 from isoseg.io.scene import Scene
 from isoseg.options.running import DEFAULT_MEMORY, MIB, MOST_UNASKED_MEMORY, RunOptions
 from isoseg.tiles import Shape
@@ -16,6 +17,7 @@ STEP_PIXELS = 2**16  # Features are computed this many pixels at a time, so that
 _PROGRAM = 250 * MIB  # Python, GDAL and Numba, when it has had to compile.
 _CHUNK_BYTES = 4 * MIB
 _CHUNK_SIDE = 512
+_MAP_TILE_SIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -97,3 +99,9 @@ def step_shape(tile: Shape, halo: int, bands: int) -> Shape:
     rows = max(pixels // min(tile[1], 1024), 8 * halo, 8)
     cols = max(pixels // min(rows, tile[0]), 8 * halo)
     return (math.ceil(tile[0] / math.ceil(tile[0] / rows)), math.ceil(tile[1] / math.ceil(tile[1] / cols)))
+
+
+def map_tile_side(margin: int, tile_size: int | None) -> int:
+    """For passes over labels: whole blocks of a map, and many beside the `margin` that each tile needs."""
+    side = min(tile_size or _MAP_TILE_SIDE, _MAP_TILE_SIDE)
+    return BLOCK_SIDE * math.ceil(max(side, 4 * margin) / BLOCK_SIDE)

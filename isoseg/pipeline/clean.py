@@ -11,10 +11,10 @@ from isoseg import postprocess
 from isoseg.errors import DataError, OptionError
 from isoseg.executor import Executor
 from isoseg.io.ground import PixelAreas
-from isoseg.io.maps.writer import BLOCK_SIDE
 from isoseg.io.scene import Grid
 from isoseg.options.cleanup import MAX_MIN_AREA, CleanupOptions, GroundArea
-from isoseg.tiles import Shape, Window, tiles_over
+from isoseg.pipeline.budget import map_tile_side
+from isoseg.tiles import Shape, Window
 
 Cleanup = TypeVar("Cleanup", bound=CleanupOptions)
 
@@ -68,14 +68,9 @@ def smooth(
     return method(labels, cleanup.smooth, nodata=nodata)
 
 
-def output_tiles(shape: Shape, cleanup: CleanupOptions | None = None) -> list[Window]:
-    """Whole blocks of a map, many beside the margin that the sieve needs."""
-    return tiles_over(shape, (_tile_side(cleanup),) * 2)
-
-
 def sieve_demand(cleanup: CleanupOptions, shape: Shape) -> int:
     """The bytes that one thread needs."""
-    side = _tile_side(cleanup) + 2 * sieve_margin(cleanup)
+    side = map_tile_side(sieve_margin(cleanup), None) + 2 * sieve_margin(cleanup)
     return _SIEVE_BYTES_PER_PIXEL * min(side, shape[0]) * min(side, shape[1])
 
 
@@ -134,15 +129,11 @@ def _try_sieve(
     return postprocess.sieve_tile(labels, core, open_sides, _min_area(cleanup), cleanup.connectivity, nodata)
 
 
-def _min_area(cleanup: CleanupOptions | None) -> int:
-    pixels = cleanup.min_area if cleanup else None
+def _min_area(cleanup: CleanupOptions) -> int:
+    pixels = cleanup.min_area
     assert not isinstance(pixels, GroundArea), "in_pixels comes first"
     return pixels or 0
 
 
-def sieve_margin(cleanup: CleanupOptions | None) -> int:
+def sieve_margin(cleanup: CleanupOptions) -> int:
     return postprocess.sieve_halo(_min_area(cleanup)) if _min_area(cleanup) > 1 else 0
-
-
-def _tile_side(cleanup: CleanupOptions | None) -> int:
-    return BLOCK_SIDE * max(2, -(-4 * sieve_margin(cleanup) // BLOCK_SIDE))

@@ -10,7 +10,7 @@ from isoseg.errors import OptionError
 from isoseg.io.scene import Grid
 from isoseg.options.cleanup import CleanupOptions
 from isoseg.pipeline.budget import Demand
-from isoseg.pipeline.clean import Cleanup, Labels, output_tiles, sieve_demand, sieved_tiles, smoothed_tiles
+from isoseg.pipeline.clean import Cleanup, Labels, sieve_demand, sieve_margin, sieved_tiles, smoothed_tiles
 from isoseg.pipeline.run import Run
 from isoseg.progress import track
 from isoseg.tiles import Window
@@ -50,7 +50,7 @@ def cleaned_tiles(
             np.copyto(np.asarray(stored), cleaned, "unsafe", where=cleaned != _HIDDEN)
             yield window, stored
         return
-    windows = output_tiles(labels.bounds.shape, cleanup)
+    windows = run.map_windows(labels.bounds.shape, sieve_margin(cleanup))
     with run.store(labels.bounds.shape, labels.dtype) as store:
         smoothed = smoothed_tiles(labels, windows, cleanup, labels.nodata, run.executor)
         for window, tile in track(smoothed, len(windows), "Smoothing"):

@@ -13,7 +13,7 @@ from isoseg.io.scene import Scene
 from isoseg.legend import Legend, MapClass
 from isoseg.model import Model
 from isoseg.palette import class_colors
-from isoseg.pipeline.clean import in_pixels, output_tiles, sieved_tiles
+from isoseg.pipeline.clean import in_pixels, sieve_margin, sieved_tiles
 from isoseg.pipeline.label import Labelled, Labelling
 from isoseg.pipeline.run import Run
 from isoseg.pipeline.store import TileStore
@@ -82,7 +82,7 @@ def _finish(
     features: np.ndarray | None,
 ) -> Prediction:
     cleanup = in_pixels(model.finish, scene.grid)
-    windows = output_tiles(scene.grid.shape, cleanup)
+    windows = run.map_windows(scene.grid.shape, sieve_margin(cleanup))
     tiles: Tiles = sieved_tiles(labels, windows, cleanup, 0, run.executor)
     if len(run.scenes) == 1:
         tiles = track(tiles, len(windows), "Writing")

@@ -11,7 +11,7 @@ from isoseg.executor import Executor, Item, Result
 from isoseg.io.scene import Scene
 from isoseg.io.settings import block_cache_limit
 from isoseg.options.running import RunOptions
-from isoseg.pipeline.budget import GDAL_CACHE, Budget, Demand, chunk_shape, share_out
+from isoseg.pipeline.budget import GDAL_CACHE, Budget, Demand, chunk_shape, map_tile_side, share_out
 from isoseg.pipeline.chunks import ChunkCache, ChunkedScene, forget_chunks
 from isoseg.pipeline.store import TileStore
 from isoseg.tiles import Shape, Window, tiles_over, tiles_touching
@@ -35,6 +35,10 @@ class Run:
         """The tasks of labelling: the chunks, cut down if they are too large to share among threads."""
         (rows, cols), size = source.chunk_shape, self.options.tile_size
         return self._by_panel(source, (size, size) if size else (min(rows, max(2**20 // cols, 128)), cols))
+
+    def map_windows(self, shape: Shape, margin: int = 0) -> list[Window]:
+        """The tiles of a pass over a map."""
+        return tiles_over(shape, (map_tile_side(margin, self.options.tile_size),) * 2)
 
     def map_tiles(self, function: Callable[[Item], Result], tasks: Iterable[Item]) -> Iterator[Result]:
         """Map over tuples that start with a scene and one of its `chunks` or `tiles`."""

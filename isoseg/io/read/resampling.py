@@ -13,6 +13,7 @@ from isoseg.tiles import Window
 _MOST_VALUES_READ = 2**24
 # A centre on the very edge between two pixels goes to the later one, however the sum was rounded.
 _NUDGE = 1e-6
+_NODE_SPACING = 16
 
 
 def on_grid(raster: Raster, grid: Grid) -> Raster:
@@ -88,9 +89,31 @@ class _Resampled(View):
         self.grid, self.block_shape = grid, (1, 1)
 
     def read(self, window: Window, indexes: Sequence[int]) -> Block:
-        rows, cols = np.ogrid[window.slices]
-        cols, rows = grids.carry(cols + 0.5, rows + 0.5, self.grid, self.source.grid)
-        return self._pick(np.floor(rows + _NUDGE), np.floor(cols + _NUDGE), indexes)
+        warped = grids.crs_differ(self.grid.crs, self.source.grid.crs)
+        if warped and min(window.shape) > 2 * _NODE_SPACING:
+            cols, rows = self._places_by_interpolation(window)
+        else:
+            cols, rows = self._places(*np.ogrid[window.slices])
+        return self._pick(np.floor(rows), np.floor(cols), indexes)
+
+    def _places(self, rows: np.ndarray, cols: np.ndarray) -> list[np.ndarray]:
+        """The source's columns and rows under the centres of these pixels, exactly."""
+        return [place + _NUDGE for place in grids.carry(cols + 0.5, rows + 0.5, self.grid, self.source.grid)]
+
+    def _places_by_interpolation(self, window: Window) -> list[np.ndarray]:
+        """Places in the same pixels as the exact ones: those near an edge are worked out exactly."""
+        nodes = [np.linspace(0, length - 1, length // _NODE_SPACING + 1) for length in window.shape]
+        down, across = (_tent_weights(at, length) for at, length in zip(nodes, window.shape, strict=True))
+        places, sure = [], np.ones(window.shape, bool)
+        for known in self._places(nodes[0][:, None] + window.top, nodes[1] + window.left):
+            # Eight times the error that this curvature would cause; NaN if a node has no place.
+            slack = sum(np.abs(np.diff(known, 2, axis)).max() for axis in (0, 1)) + _NUDGE
+            places.append(down @ known @ across.T)
+            sure &= np.abs(places[-1] - np.rint(places[-1])) > slack
+        rows, cols = np.divmod(np.flatnonzero(~sure), window.shape[1])
+        for place, exact in zip(places, self._places(rows + window.top, cols + window.left), strict=True):
+            place[rows, cols] = exact
+        return places
 
     def _pick(self, rows: np.ndarray, cols: np.ndarray, indexes: Sequence[int]) -> Block:
         """The source's pixels at `rows` and `cols`, which broadcast to the shape of the result."""
@@ -120,6 +143,11 @@ class _Resampled(View):
         return Block(
             np.concatenate([block.values for block in blocks], axis + 1), np.concatenate(masks, axis + 1)
         )
+
+
+def _tent_weights(nodes: np.ndarray, length: int) -> np.ndarray:
+    """(length, nodes): the weights of linear interpolation between evenly spaced nodes from 0."""
+    return np.maximum(1 - np.abs(np.arange(length)[:, None] - nodes) / nodes[1], 0)
 
 
 def _span(positions: np.ndarray, inside: np.ndarray) -> tuple[int, int]:

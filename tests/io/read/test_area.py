@@ -124,3 +124,9 @@ def test_an_unusable_area_is_refused_with_its_cause(tmp_path, image):
         scene_of(image, aoi=tmp_path / "gone.gpkg")
     with pytest.raises(FileError, match="cannot read shapes"):
         scene_of(image, aoi=image)
+
+
+def test_a_western_area_is_found_on_a_grid_from_0_to_360_degrees(tmp_path):
+    world = write(tmp_path / "a.tif", noise(1, (18, 36)), crs="EPSG:4326", transform=pixels_of(10, 0, 90))
+    pixels = read_all(scene_of(world, aoi="-60,0,-30,20,EPSG:4326"))
+    assert_array_equal(pixels.values, noise(1, (18, 36))[:, 7:9, 30:33])

@@ -73,6 +73,19 @@ def test_warping_agrees_with_gdal_whatever_the_window(tmp_path, place):
         assert_array_equal(pixels.values[1] * pixels.valid, expected)
 
 
+@pytest.mark.parametrize("metres", [30, 5000])
+def test_interpolated_warping_picks_the_exact_pixels(tmp_path, metres):
+    degrees = metres / 90_000
+    place = {"crs": "EPSG:4326", "transform": pixels_of(degrees, LON, LAT)}
+    other = write(tmp_path / "other.tif", noise(1, (400, 400)), **place)
+    scene = scene_of(
+        [write(tmp_path / "a.tif", noise(1, (400, 400)), transform=pixels_of(metres / 2)), other]
+    )
+    large, small = read_all(scene), read_by_tiles(scene, (20, 400))
+    assert large.valid.sum() > 100_000
+    assert_array_equal(large.values * large.valid, small.values * small.valid)
+
+
 def test_layers_that_hardly_overlap_point_to_each(tmp_path):
     first = write(tmp_path / "a.tif", noise())
     assert scene_of([first, write(tmp_path / "b.tif", noise(), transform=pixels_of(10, WEST + 290))])
