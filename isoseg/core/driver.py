@@ -64,10 +64,13 @@ def isodata(
 def class_covariances(X: ndarray, centres: ndarray, *, outliers: bool = True) -> ndarray:
     """The (k, d, d) covariances, divided by n, of the rows of `X` (n, d) nearest to each centre.
 
+    They are taken about the centre, which for a rare group may lie well off the mean.
     `outliers` leaves out the same stray rows as in `isodata`: one could stretch a class over the rest.
     """
     samples, centres = _samples(X, None, None, outliers), np.array(centres, np.float64, order="C")
-    return samples.moments(samples.assign(centres)[0], centres, covariances=True).covariances
+    moments = samples.moments(samples.assign(centres)[0], centres, covariances=True)
+    shifts = moments.means - centres
+    return moments.covariances + shifts[:, :, None] * shifts[:, None, :]
 
 
 def _guarded(

@@ -10,6 +10,7 @@ from isoseg.core.guarded import Goal, Guarded
 from isoseg.core.loop import Run, iterate
 from isoseg.core.partition import Partition, Prototypes, measured, settle, update
 from isoseg.core.rarities import emphasised, find_rare_groups
+from isoseg.core.retreat import set_apart
 from isoseg.core.samples import Samples
 from isoseg.core.seeding import plus_plus, starting_centres
 from isoseg.core.shapes import best_shapes, shaped_groups, sphered
@@ -59,8 +60,11 @@ class Search:
                 run, emphasised(working, rare), replace(self.goal, patience=min(self.goal.patience, 5))
             )
         partition = self._polished(run.partition, [emphasised(stage, rare) for stage in larger])
-        if rare:  # The centres stay where they are; sizes and inertia are those of the samples as they came.
-            partition = measured(self.samples, partition)
+        if rare:
+            # A retreat could break a user's thresholds, and reckons with straight borders only.
+            free = self.thin and partition.covariances is None
+            # Sizes and inertia are those of the samples as they came.
+            partition = measured(self.samples, set_apart(working, partition, rare) if free else partition)
         return run.ending_at(replace(partition, settled=run.partition.settled))
 
     @property

@@ -96,10 +96,11 @@ def test_a_lone_class_is_certain(classes):
     assert (Labeller(centres[:1]).label_with_confidence(features)[1] == 1).all()
 
 
-def test_class_covariances_are_numpys_and_ignore_a_hot_pixel(classes):
+def test_class_covariances_are_about_the_centres_and_ignore_a_hot_pixel(classes):
     features, centres, _ = classes
     labels = nearest(features, centres)
-    expected = [np.cov(features[:, labels == c], bias=True) for c in range(5)]
+    offsets = [features[:, labels == c] - centre[:, None] for c, centre in enumerate(centres)]
+    expected = [part @ part.T / part.shape[1] for part in offsets]
     with_hot_pixel = np.vstack([features.T, np.full((1, 3), 1e6, np.float32)])
     np.testing.assert_allclose(class_covariances(with_hot_pixel, centres), expected, atol=1e-9)
 
