@@ -62,6 +62,9 @@ def by_neighbours(rows: np.ndarray, method: str) -> np.ndarray:
         layout = TSNE(perplexity=min(30, len(rows) // 3), init=1e-4 * start, max_iter=500, random_state=0)
         return layout.fit_transform(np.pad(rows, [(0, 0), (0, 1)]))  # It refuses a lone column.
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ImportWarning)  # Of TensorFlow, which it can do without.
+        for notice in (ImportWarning, FutureWarning):  # Of TensorFlow, and of defaults that will change.
+            warnings.simplefilter("ignore", notice)
         from umap import UMAP
-    return UMAP(n_neighbors=min(15, len(rows) - 1), init=start, random_state=0, n_jobs=1).fit_transform(rows)
+
+        layout = UMAP(n_neighbors=min(15, len(rows) - 1), init=start, random_state=0, n_jobs=1)
+        return layout.fit_transform(rows)

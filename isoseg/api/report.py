@@ -1,6 +1,7 @@
 """The report and the preview of a map."""
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,7 +42,7 @@ def report(source: Source, output: PathLike | None = None, **keywords: Any) -> "
             "there is nothing to write; name the page with `output`, or a picture with `preview`"
         )
     wanted = PictureOptions(
-        report=output,
+        report=None if output is None else os.fspath(output),
         preview=options.preview,
         preview_style=options.preview_style,
         embedding=options.embedding,

@@ -84,7 +84,7 @@ def caption(item: MapClass, most: int = 20) -> str:
     return shortened(item.name, most) if item.is_named else str(item.value)
 
 
-def line_color(item: MapClass) -> tuple[float, ...]:
+def line_color(item: MapClass) -> tuple[float, float, float]:
     """The class's colour, darkened if it is too pale for a line or a dot on white."""
     rgb = np.array(item.rgb) / 255
     return tuple(rgb * _PALEST / max(rgb @ (0.3, 0.59, 0.11), _PALEST))

@@ -22,9 +22,9 @@ def charts(survey: Survey, findings: Findings, embedding: str) -> dict[str, Mark
         "scatter": _svg(partial(figures.scatter, survey.sample, embedding=embedding), 3.5),
     }
     if (count := len(findings.legend)) > 1:
-        pairs = {"distances": findings.distances, "legend": findings.legend}
-        drawn["matrix"] = _svg(partial(draw_matrix, **pairs), 3.2 if count < 6 else 4.2)
-        drawn["tree"] = _svg(partial(draw_tree, **pairs), 3.2 if count < 6 else 4.2)
+        height = 3.2 if count < 6 else 4.2
+        drawn["matrix"] = _svg(lambda ax: draw_matrix(ax, findings.distances, findings.legend), height)
+        drawn["tree"] = _svg(lambda ax: draw_tree(ax, findings.distances, findings.legend), height)
     if survey.model and survey.model.clustering.history:
         drawn["history"] = _svg(partial(figures.history, survey.model), 3.2)
     return drawn

@@ -67,7 +67,9 @@ def survey_scene(
     def task(chunk: Window) -> _Task:
         met = (tops < chunk.bottom) & (bottoms > chunk.top) & (lefts < chunk.right) & (rights > chunk.left)
         inside = points_in(chunk)
-        return _Task(source, chunk, rows[inside], cols[inside], {i: views[i] for i in np.flatnonzero(met)})
+        return _Task(
+            source, chunk, rows[inside], cols[inside], {i: views[i] for i in np.flatnonzero(met).tolist()}
+        )
 
     chunks = run.chunks(source)
     results = track(run.map_tiles(_look, map(task, chunks)), len(chunks), "Drawing")

@@ -88,7 +88,7 @@ def _chip_sites(picks: Picks, classes: int, bounds: Window) -> list[tuple[int, W
     """For each class's code, a few windows that lie deep within it and far from each other."""
     shape = np.minimum(bounds.shape, CHIP_SIDE)
     corners = (np.column_stack([picks.rows, picks.cols]) - shape // 2).clip(0, bounds.shape - shape)
-    sites = []
+    sites: list[tuple[int, Window]] = []
     for code in range(1, classes + 1):
         own = np.flatnonzero(picks.codes == code)
         purity = picks.purity[own] + 1.0
