@@ -8,8 +8,6 @@ import subprocess
 import pytest
 from in_qgis.launch import CHECKS, install_in, qgis_python
 
-pytestmark = pytest.mark.xdist_group("qgis")
-
 NAMES = [
     f"{file.stem}.{node.name}"
     for file in sorted(CHECKS.glob("*.py"))

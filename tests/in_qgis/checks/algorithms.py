@@ -127,7 +127,7 @@ def check_name_from_drawn_points_then_assess(folder):
 
     # A map that has been restyled still knows which points named it.
     named.renderer().setLabel(1, "Other")
-    assert "named" in refusal("assess", INPUT=named, REFERENCE=naming, FIELD="cover")
+    assert "named this map" in refusal("assess", INPUT=named, REFERENCE=naming, FIELD="cover")
     assert "Give “Reference" in refusal("assess", INPUT=named)
 
 
