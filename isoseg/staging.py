@@ -41,9 +41,11 @@ class Staging:
         path, side_files = Path(path), tuple(side_files)
         for target in (path, *side_files):
             self._claim(target)
+        # The tag lets a program that has had to kill this one tell which drafts to clear away.
+        prefix = ".isoseg-" + os.environ.get("ISOSEG_DRAFT_TAG", "")
         try:
             self._make_folder(path.parent)
-            folder = path.with_name(Path(tempfile.mkdtemp(prefix=".isoseg-", dir=path.parent)).name)
+            folder = path.with_name(Path(tempfile.mkdtemp(prefix=prefix, dir=path.parent)).name)
         except OSError as error:
             raise _unwritable(path, error) from None
         replaced = (*side_files, *(file for file in stale if _identity(file) not in self._inputs))

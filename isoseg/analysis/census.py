@@ -23,11 +23,12 @@ from isoseg.pipeline.save import summarise
 from isoseg.pipeline.tally import Tally
 from isoseg.progress import track
 from isoseg.results import MapResult
-from isoseg.tiles import Window
+from isoseg.tiles import Window, tiles_over
 
 Result = TypeVar("Result")
 
 MAX_VALUES = 65_535
+_CENSUS_TILE = (1024, 1024)  # Fixed, so that areas are summed in one order.
 _TILE_BYTES = 48 * MIB
 _STRIP_ROWS = 1280  # Those of a tile, and some to spare.
 
@@ -67,7 +68,8 @@ def over_tiles(
 def census(run: Run, labels: LabelMap) -> MapResult:
     """The map's classes and their areas."""
     tally = Tally(labels.grid, labels.nodata)
-    for window, values in over_tiles(run, labels.read, run.map_windows(labels.grid.shape), "Counting"):
+    windows = tiles_over(labels.grid.shape, _CENSUS_TILE)
+    for window, values in over_tiles(run, labels.read, windows, "Counting"):
         tally.add(window, values)
         if len(tally.pixels) > MAX_VALUES:
             raise DataError(f"{labels.name} has over {MAX_VALUES:,} values; give a map of classes")

@@ -54,12 +54,10 @@ def run(command: list[str], outputs: list[Path], feedback: QgsProcessingFeedback
     """Run to the end and return what was printed, or None if the user cancels."""
     feedback.pushCommandInfo(subprocess.list2cmdline(command) if _WINDOWS else shlex.join(command))
     drafts, messages = Drafts(outputs), _Messages(feedback)
-    with tempfile.TemporaryFile() as printed, _start(command, printed) as process:
+    with tempfile.TemporaryFile() as printed, _start(command, printed, drafts) as process:
         try:
             for line in _lines(process, feedback):
                 messages.take(line)
-                if messages.at_work:
-                    drafts.notice()
         except BaseException:
             process.kill()
             raise
@@ -75,7 +73,7 @@ def run(command: list[str], outputs: list[Path], feedback: QgsProcessingFeedback
     )
 
 
-def _start(command: list[str], stdout: IO[bytes]) -> subprocess.Popen[bytes]:
+def _start(command: list[str], stdout: IO[bytes], drafts: Drafts) -> subprocess.Popen[bytes]:
     environment = {name: text for name, text in os.environ.items() if not name.startswith(_QGIS_VARIABLES)}
     try:
         return subprocess.Popen(
@@ -83,7 +81,7 @@ def _start(command: list[str], stdout: IO[bytes]) -> subprocess.Popen[bytes]:
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=subprocess.PIPE,
-            env={**environment, "PYTHONIOENCODING": "utf-8"},
+            env={**environment, **drafts.environment, "PYTHONIOENCODING": "utf-8"},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except OSError as error:
@@ -126,10 +124,6 @@ class _Messages:
         self._feedback = feedback
         self._spans: dict[str, tuple[float, float]] = {}
         self.error = self.last_stray = ""
-
-    @property
-    def at_work(self) -> bool:
-        return bool(self._spans)
 
     def take(self, line: str) -> None:
         if progress := re.fullmatch(r"progress: (.+) (\d+)%", line):

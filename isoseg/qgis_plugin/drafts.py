@@ -3,40 +3,27 @@
 from __future__ import annotations
 
 import shutil
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
 
 class Drafts:
-    """The hidden folders in which a command makes its outputs, one beside each.
-
-    It creates them before it reports any progress. Other jobs may be writing beside it, so ours are
-    those that appear between its start and that first report.
-    """
+    """The hidden folders in which a command makes its outputs, one beside each."""
 
     def __init__(self, outputs: list[Path]) -> None:
         self._outputs = outputs
-        self._earlier = self._present()
-        self._ours: set[Path] | None = None
+        self._tag = uuid.uuid4().hex[:8]
+        self.environment = {"ISOSEG_DRAFT_TAG": self._tag}
+        """Has the command mark its folders, since other jobs may be writing beside it."""
         parents = {folder for output in outputs for folder in output.parents if not folder.exists()}
         self._new_parents = sorted(parents, reverse=True)
 
-    def _present(self) -> set[Path]:
-        return {folder for output in self._outputs for folder in output.parent.glob(".isoseg-*")}
-
-    def notice(self) -> set[Path]:
-        """Settle which are ours, on the first call."""
-        if self._ours is None:
-            self._ours = self._present() - self._earlier
-        return self._ours
-
     def remove(self) -> None:
         """Call this once the command has been killed."""
-        ours = self.notice()
-        if len(ours) > len(self._outputs):  # Another job started just as ours did.
-            ours = {folder for folder in ours if any((folder / file.name).exists() for file in self._outputs)}
-        for folder in ours:
-            shutil.rmtree(folder, ignore_errors=True)
+        for output in self._outputs:
+            for folder in output.parent.glob(f".isoseg-{self._tag}*"):
+                shutil.rmtree(folder, ignore_errors=True)
         for folder in self._new_parents:
             with suppress(OSError):
                 folder.rmdir()

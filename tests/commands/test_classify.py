@@ -147,7 +147,7 @@ def test_info_describes_scenes_maps_and_models(command, scene, tmp_path):
 
 @pytest.mark.parametrize("name", ["", *COMMANDS])
 def test_help_imports_nothing_heavy(name):
-    words = [sys.executable, "-X", "importtime", "-m", "isoseg", *name.split(), "--help"]
+    words = [sys.executable, "-X", "importtime", "-m", "isoseg", *name.split(), "--help", "-v"]
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "Usage: isoseg" in done.stdout
     assert not {"numpy", "numba", "rasterio"} & set(done.stderr.split())
@@ -162,6 +162,7 @@ def test_classify_does_not_import_scikit_learn_or_matplotlib(olinda, tmp_path):
         "isoseg",
         "classify",
         olinda,
+        "-v",
         "-o",
         tmp_path / "map.tif",
     ]

@@ -98,7 +98,8 @@ def large(olinda, tmp_path_factory):
 
 @posix_only
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_a_signal_in_mid_write_leaves_the_earlier_map(large, earlier, name):
+def test_a_signal_in_mid_write_leaves_the_earlier_map(large, earlier, name, monkeypatch):
+    monkeypatch.setenv("ISOSEG_DRAFT_TAG", "tag")
     folder, before = earlier
     words = [*COMMAND, "classify", large, "-o", folder / "map.tif", "--overwrite", "--progress", "lines"]
     with subprocess.Popen([*words, "--co", "ZLEVEL=9"], stderr=subprocess.PIPE, text=True) as process:
@@ -108,7 +109,7 @@ def test_a_signal_in_mid_write_leaves_the_earlier_map(large, earlier, name):
     assert process.returncode != 0
     after = listing(folder)
     assert before.items() <= after.items()
-    assert [entry[:8] for entry in after.keys() - before.keys()] == [".isoseg-"] * (name == "SIGKILL")
+    assert [entry[:11] for entry in after.keys() - before.keys()] == [".isoseg-tag"] * (name == "SIGKILL")
 
 
 @posix_only

@@ -30,7 +30,7 @@ import os, signal, sys, time
 from pathlib import Path
 signal.signal(signal.SIGTERM, {on_cancel})
 output = Path(next(word for word in sys.argv if word.startswith("--output=")).partition("=")[2])
-draft = output.with_name(".isoseg-ours")
+draft = output.with_name(".isoseg-" + os.environ["ISOSEG_DRAFT_TAG"])
 draft.mkdir(parents=True)
 (draft / output.name).write_text("half a map")
 print("progress: Writing 50%", file=sys.stderr, flush=True)
