@@ -13,8 +13,10 @@ from isoseg.analysis.separability import SILHOUETTE_ROWS, davies_bouldin, silhou
 from isoseg.core import Clustering, Labeller
 from isoseg.core.labelling import Rule
 from isoseg.errors import DataError, OptionError
+from isoseg.executor import Executor
 from isoseg.options.clustering import IsodataOptions
 from isoseg.options.limits import MAX_CLASSES
+from isoseg.options.tune import TuneTableOptions
 from isoseg.progress import track
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ Fit = Callable[[np.ndarray, IsodataOptions], Clustering]
 
 CHECK_ROWS = 12_000
 _LEAST_ROWS = 10
+_SMALL = 2**21
 
 
 @dataclass(frozen=True)
@@ -44,38 +47,40 @@ class Trial:
 
 
 def run_trials(
-    features: np.ndarray, fit: Fit, options: IsodataOptions, settings: list[dict[str, Any]], seeds: int
+    features: np.ndarray, fit: Fit, options: TuneTableOptions, settings: list[dict[str, Any]], threads: int
 ) -> list[Trial]:
     """Each setting is fitted to all of `features` (d, n), and checked on the same random part of them."""
     total = features.shape[1]
     if total < _LEAST_ROWS:
         raise DataError(f"tuning needs at least {_LEAST_ROWS} rows or pixels, and there are {total}")
     part = features.take(np.random.default_rng(options.seed).permutation(total)[:CHECK_ROWS], axis=1)
-    trials, labellings, refusals = [], [], []
-    for setting in track(settings, len(settings), "Tuning"):
-        params = replace(options, **setting)
+
+    def attempt(setting: dict[str, Any]) -> tuple[Trial, np.ndarray] | OptionError:
+        params = replace(IsodataOptions.of(options), **setting)
         try:
             clustering = fit(features, params)
-            if (count := len(clustering.centres)) > MAX_CLASSES:
-                raise OptionError(
-                    f"the thresholds leave {count} classes, over {MAX_CLASSES}; try larger ones"
-                )
-        except OptionError as error:
-            refusals.append(error)
-            continue
+        except OptionError as refusal:
+            return refusal
+        if (count := len(clustering.centres)) > MAX_CLASSES:
+            return OptionError(f"the thresholds leave {count} classes, over {MAX_CLASSES}; try larger ones")
         labels = _labeller(clustering).label(part)
-        labellings.append(labels[:SILHOUETTE_ROWS])
         if (size := params.min_cluster_size or 0) >= 1:  # A count of rows, of which refits have fewer.
             params = replace(params, min_cluster_size=size / total)
-        error_per_row = float(clustering.inertia / clustering.sizes.sum())
-        scores = davies_bouldin(part.T, labels), *_refit_scores(part, labels, fit, params, seeds)
-        trials.append(Trial(setting, count, error_per_row, np.nan, *scores))
-    if not trials:
+        error = float(clustering.inertia / clustering.sizes.sum())
+        scores = davies_bouldin(part.T, labels), *_refit_scores(part, labels, fit, params, options.seeds)
+        return Trial(setting, count, error, np.nan, *scores), labels[:SILHOUETTE_ROWS]
+
+    # A small fit is half Python, so a second one can run its kernels meanwhile.
+    with Executor(min(threads, 2) if features.size <= _SMALL else 1) as executor:
+        outcomes = list(track(executor.map(attempt, settings), len(settings), "Tuning"))
+    refusals = [outcome for outcome in outcomes if isinstance(outcome, OptionError)]
+    if len(refusals) == len(settings):
         raise refusals[0]
     if refusals:
         log.warning(
             "%d of the settings are impossible, and are left out; first, %s", len(refusals), refusals[0]
         )
+    trials, labellings = zip(*(outcome for outcome in outcomes if isinstance(outcome, tuple)), strict=True)
     means = silhouettes(part.T[:SILHOUETTE_ROWS], labellings).mean(axis=1).tolist()
     return [replace(trial, silhouette=mean) for trial, mean in zip(trials, means, strict=True)]
 

@@ -89,18 +89,18 @@ def _scores(trial: Trial) -> tuple[float, ...]:
 
 
 def sweep(
-    features: np.ndarray, fit: Fit, options: TuneTableOptions, *, are_pixels: bool
+    features: np.ndarray, fit: Fit, options: TuneTableOptions, threads: int, *, are_pixels: bool
 ) -> tuple[list[Trial], Verdict]:
     """Try each class count, or each setting of a grid of thresholds, on `features` (d, n)."""
-    params, (low, high) = IsodataOptions.of(options), options.counts
+    low, high = options.counts
     if options.grid:
         settings = [
             dict(zip(options.grid, values, strict=True)) for values in product(*options.grid.values())
         ]
-        trials = run_trials(features, fit, params, settings, options.seeds)
+        trials = run_trials(features, fit, options, settings, threads)
         return trials, _among_thresholds(trials)
     counts = range(low, max(low, min(high, features.shape[1] - 1)) + 1)
-    trials = run_trials(features, fit, params, [{"classes": count} for count in counts], options.seeds)
+    trials = run_trials(features, fit, options, [{"classes": count} for count in counts], threads)
     whole = fit(features, IsodataOptions(classes=1, metric=options.metric))
     variance = whole.inertia / whole.sizes.sum()
     plateau = _flat_end(trials, variance)

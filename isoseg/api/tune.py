@@ -65,6 +65,7 @@ def _tune_scenes(source: Any, output: PathLike | None, given: TuneOptions) -> Tu
                 sample.features(recipe),
                 lambda features, params: cluster(features, recipe, params, run.executor),
                 options,
+                run.executor.workers,
                 are_pixels=True,
             )
         settings = (
@@ -87,6 +88,7 @@ def _tune_table(table: Any, output: PathLike | None, given: TuneOptions) -> Tune
             np.ascontiguousarray(rows.T),
             lambda features, params: isodata(features.T, params, executor=executor),
             given,
+            executor.workers,
             are_pixels=False,
         )
         settings = IsodataOptions.of(given).given() | best.settings
