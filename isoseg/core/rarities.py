@@ -67,7 +67,7 @@ def find_rare_groups(samples: Samples, partition: Partition) -> list[Ball]:
     common = partition.centres[partition.sizes >= COMMON * total / len(partition)]
     gaps = np.sqrt(samples.assign(common)[1])
     far = gaps > DISTINCT[0] * radius
-    if samples.weights[far].sum() < SHARES[0] * total:
+    if not radius or samples.weights[far].sum() < SHARES[0] * total:
         return []
     tail, gaps = samples.take(np.flatnonzero(far)), gaps[far]
     spans = np.minimum(gaps, FAR * radius)
@@ -87,11 +87,18 @@ def find_rare_groups(samples: Samples, partition: Partition) -> list[Ball]:
 
 
 def emphasised(samples: Samples, groups: list[Ball]) -> Samples:
-    """The samples, with enough weight on `groups` for inertia to notice them."""
+    """The samples, with enough weight on `groups` for inertia to notice them.
+
+    Each group is drawn into a point, or the same weight would make it worth splitting.
+    """
     if not groups:
         return samples
-    rare = np.logical_or.reduce([group.holds(samples) for group in groups])
-    return replace(samples, weights=np.where(rare, EMPHASIS, 1) * samples.weights)
+    planes, weights = samples.planes.copy(order="K"), samples.weights.copy()
+    for group in groups:
+        members = np.flatnonzero(group.holds(samples))
+        planes[:, members] = group.centre.T
+        weights[members] *= EMPHASIS
+    return replace(samples, planes=planes, weights=weights)
 
 
 def _probes(tail: Samples, spans: ndarray) -> ndarray:

@@ -14,7 +14,8 @@ from isoseg.core.samples import Samples
 STEPS = np.linspace(0, 0.8, 17)  # In gaps between the group and the next centre.
 ROUNDS = 4
 TOLERANCE = 0.005  # A centre moves no further for less than this share of its group.
-EXTENT = 2.0  # A group's outskirts reach this many times as far as nine tenths of its core.
+EXTENT = 2.0  # A group's outskirts reach this many times as far as nine tenths of its core,
+OUTSKIRTS = 0.3  # and at least this many gaps: its edge pixels are mixed with their neighbours.
 MARGIN = 0.05  # Borders keep this many gaps clear of its members.
 
 
@@ -34,7 +35,7 @@ def _retreat(samples: Samples, group: Ball, centre: ndarray, others: ndarray) ->
     gap = np.sqrt(np.square(others - middle).sum(axis=1).min())
     radii = np.sqrt(samples.assign(middle)[1])
     core = radii[group.holds(samples)]
-    members = radii <= max(group.radius / 2, EXTENT * np.quantile(core, 0.9))
+    members = radii <= max(OUTSKIRTS * gap, EXTENT * np.quantile(core, 0.9))
     rivals = (np.sqrt(samples.assign(others)[1]) - MARGIN * gap * members).clip(0) ** 2
     steps = STEPS * gap
     enough = TOLERANCE * weights[members].sum()

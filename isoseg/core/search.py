@@ -56,9 +56,10 @@ class Search:
             run = self._shaped_run(working, run.partition)
         rare = find_rare_groups(working, run.partition) if self.rare_groups else []
         if rare:
-            run = self._continued(
-                run, emphasised(working, rare), replace(self.goal, patience=min(self.goal.patience, 5))
-            )
+            goal = replace(self.goal, patience=min(self.goal.patience, 5))
+            revised = self._continued(run, emphasised(working, rare), goal)
+            # Drawing groups into points can leave too few distinct rows for the count.
+            run, rare = (revised, rare) if len(revised.partition) >= goal.low else (run, [])
         partition = self._polished(run.partition, [emphasised(stage, rare) for stage in larger])
         if rare:
             # A retreat could break a user's thresholds, and reckons with straight borders only.

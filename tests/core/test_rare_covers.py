@@ -75,3 +75,12 @@ def test_a_centre_leaves_its_mean_only_to_shed_strays():
         assert np.array_equal(result.sizes, np.bincount(labels))
         shifts.append(cdist([cover.mean(axis=0)], result.centres).min())
     assert shifts[0] < 0.05 < 1 < shifts[1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("classes", [5, 6, 7])
+def test_a_rare_cover_is_divided_if_nothing_else_can_be(classes):
+    rows = np.array([[0, 0], [5, 0], [0, 5], [40, 40], [40, 41], [41, 40], [41, 41]], float)
+    X = rows.repeat([2000, 2000, 2000, 20, 20, 20, 20], axis=0)
+    result = isodata(X, IsodataOptions(classes=classes), outliers=True, rare_groups=True)
+    assert len(result.centres) == classes
