@@ -1,6 +1,6 @@
 """Edge-preserving smoothing of features, as rows stream through it.
 
-Three rounds of nine taps at strides 1, 2 and 4 span a window of 15 x 15. Each round keeps only the
+Three rounds of nine taps at strides 1, 3 and 5 span a window of 19 x 19. Each round keeps only the
 rows that it still needs, in a ring, so a tile never leaves the cache between rounds.
 """
 

@@ -33,7 +33,7 @@ __all__ = ["fit_recipe", "halo_for"]
 
 LOG_UNIT = 1.4  # The log's slope halves this many times a band's range above its dark end.
 OWN_KNEE = 2 / 3  # Of the taper's joint knee, which has by then shrunk the spread by about as much.
-DENOISE_RADIUS = 2.4  # In mean distances between adjacent pixels,
+DENOISE_RADIUS = 2.6  # In mean distances between adjacent pixels,
 DENOISE_RADIUS_CAP = 1.5  # and at most this many standard deviations of the whole scene.
 RGB = ("red", "green", "blue")
 LAB_WEIGHTS = (1, 2, 2)  # Shading varies an object's lightness more than its colour.
@@ -197,7 +197,7 @@ def _with_indices(
 def _denoised(recipe: Recipe, size: int, pixels: Sample) -> Recipe:
     strides: list[int] = []
     while rest := size // 2 - sum(strides):
-        strides.append(min(2 ** len(strides), rest))
+        strides.append(min(2 * len(strides) + 1, rest))
     radius = 0.0
     own, adjacent = (recipe.of_pixels(values, pixels.bands) for values in pixels.neighbours(8_192))
     if own.size:

@@ -37,7 +37,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "pca": "auto",
         "whiten": 0.3,
         "taper": 1.0,
-        "denoise": 15,  # With the features this smooth, smoothing the labels as well gains nothing.
+        "denoise": 19,  # With the features this smooth, smoothing the labels as well gains nothing.
         "min_area": 3,
     },
     "spectral": _SPECTRAL,
