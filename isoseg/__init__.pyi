@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import isoseg.analysis.assessment
 import isoseg.analysis.layers
+import isoseg.analysis.named_map
 import isoseg.analysis.tuning
 import isoseg.api.info
-import isoseg.api.name
 import isoseg.model
 import isoseg.results
 import numpy
@@ -27,7 +27,6 @@ def assess(
     reference_crs: Any = None,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
     reference: Any,
     match: Literal['names', 'values', 'vote'] | None = None,
@@ -91,8 +90,8 @@ def classify(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
     each: bool = False,
     overwrite: bool = False,
     cog: bool = False,
@@ -119,8 +118,8 @@ def clean(
     connectivity: Any = 8,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
     overwrite: bool = False,
     cog: bool = False,
     co: Any = (),
@@ -180,8 +179,8 @@ def fit(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
     each: bool = False,
     overwrite: bool = False,
 ) -> isoseg.model.Model:
@@ -200,8 +199,8 @@ def info(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
 ) -> isoseg.api.info.Description:
     """Describe a model, a map, or what `classify` would use of a scene: its bands, grid and masks."""
 
@@ -233,8 +232,8 @@ def load_features(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
 ) -> tuple[numpy.ndarray, list[str], numpy.ndarray]:
     """The features that `classify` would cluster, for every valid pixel.
 
@@ -254,15 +253,15 @@ def name(
     connectivity: Any = 8,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
     overwrite: bool = False,
     cog: bool = False,
     co: Any = (),
     table: Any = None,
     reference: Any = None,
     save_model: str | PathLike[str] | None = None,
-) -> isoseg.api.name.NamedMap:
+) -> isoseg.analysis.named_map.NamedMap:
     """Name the classes of any integer label raster. Classes with equal names merge.
 
     `table` is a CSV file, or a dict such as {1: "water", 2: ("forest", "#228b22")}. With `reference`,
@@ -274,7 +273,6 @@ def points(
     *,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
     overwrite: bool = False,
     per_class: int | None = None,
@@ -292,7 +290,6 @@ def polygons(
     *,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
     overwrite: bool = False,
     only: Any = (),
@@ -318,8 +315,8 @@ def predict(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
     each: bool = False,
     overwrite: bool = False,
     cog: bool = False,
@@ -350,8 +347,8 @@ def report(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
     preview: str | PathLike[str] | None = None,
     preview_style: Literal['classes', 'mean', 'outlines'] | None = 'classes',
     embedding: Literal['pca', 'tsne', 'umap'] | None = 'pca',
@@ -413,8 +410,8 @@ def segment(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
 ) -> Any:
     """Segment an image in memory. Returns (rows, cols) uint8 labels from 1, and 0 where masked.
 
@@ -455,12 +452,12 @@ def tune(
     tol: float | None = 1e-05,
     metric: Literal['euclidean', 'mahalanobis'] | None = 'euclidean',
     seed: int | None = 0,
+    sample: Any = None,
+    downsample: int | None = None,
     overwrite: bool = False,
     split_std_grid: Any = (),
     merge_distance_grid: Any = (),
     seeds: int | None = 3,
-    sample: Any = None,
-    downsample: int | None = None,
     bands: Any = None,
     aoi: Any = None,
     mask: Any = None,
@@ -471,8 +468,8 @@ def tune(
     guess: bool = True,
     threads: int | None = None,
     tile_size: int | None = None,
-    scheduler: Any = None,
     memory: Any = None,
+    scheduler: Any = None,
     each: bool = False,
 ) -> isoseg.analysis.tuning.TuneResult:
     """Try each count in `classes`, or a grid of thresholds, on one sample, and recommend one.

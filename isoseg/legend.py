@@ -23,7 +23,7 @@ class MapClass:
 
     @property
     def is_named(self) -> bool:
-        return self != self.unnamed(self.value, self.color)
+        return self.name != MapClass.unnamed(self.value, self.color).name
 
     @property
     def rgb(self) -> tuple[int, ...]:

@@ -14,9 +14,15 @@ from isoseg.features import check_request, fit_recipe, halo_for
 from isoseg.io.arrays import ArrayScene
 from isoseg.io.xarrays import Cube, is_xarray, window_of
 from isoseg.model import Model
-from isoseg.options.classify import LoadFeaturesOptions, SampleOptions, SceneOptions, SegmentOptions
+from isoseg.options.classify import (
+    FinishOptions,
+    LoadFeaturesOptions,
+    SampleOptions,
+    SceneOptions,
+    SegmentOptions,
+)
 from isoseg.options.presets import resolve
-from isoseg.pipeline.demand import demand_of
+from isoseg.pipeline.demand import mapping_demand
 from isoseg.pipeline.fit import fit_model, settled
 from isoseg.pipeline.label import feature_tile
 from isoseg.pipeline.predict import predict_array
@@ -39,9 +45,8 @@ def segment(image: Any, *, channel_axis: int | None = -1, **keywords: Any) -> An
     source = cube.scene() if cube else ArrayScene(_bands_first(image, channel_axis), valid)
     (scene,) = open_scenes(source, given, keep_gaps=given.fill_gaps)
     options = settled(replace(given, preset=given.preset or "photo"), scene.bands)
-    halo = halo_for(options)
-    with start_run(options, demand_of([scene], options, halo, options), [scene]) as run:
-        model = fit_model(draw_sample(run, options, halo), options, run.executor)
+    with start_run(options, mapping_demand([scene], options, options, options), [scene]) as run:
+        model = fit_model(draw_sample(run, options, halo_for(options)), options, run.executor)
         if cube and cube.is_lazy:
             return predict_cube(cube, model, options, compare_ranges=False)
         labels, legend = predict_array(run, model)
@@ -56,9 +61,7 @@ def predict_cube(cube: Cube, model: Model, options: SceneOptions, *, compare_ran
         labels, window = lazy_labels(cube, model, SceneOptions.of(options), compare_ranges=compare_ranges)
         return cube.labelled(labels, window, model.legend)
     scenes = open_scenes(cube.scene(model.bands), options, like=model.bands, keep_gaps=model.fill_gaps)
-    with start_run(
-        options, demand_of(scenes, SampleOptions(), model.recipe.halo, model.finish), scenes
-    ) as run:
+    with start_run(options, mapping_demand(scenes, model.recipe, model.finish), scenes) as run:
         check_scenes(run, model, compare_ranges=compare_ranges)
         labels, legend = predict_array(run, model)
     return cube.labelled(labels, window_of(scenes[0]), legend)
@@ -86,7 +89,7 @@ def load_features(source: Source, **keywords: Any) -> tuple[np.ndarray, list[str
     (scene,) = open_scenes(source, options, keep_gaps=options.fill_gaps)
     check_request(options, scene.bands)
     halo, shape = halo_for(options), scene.grid.shape
-    with start_run(options, demand_of([scene], SampleOptions(), halo), [scene]) as run:
+    with start_run(options, mapping_demand([scene], options, FinishOptions()), [scene]) as run:
         recipe = fit_recipe(options, scene.bands, draw_sample(run, SampleOptions(), halo).patches)
         planes, valid = np.empty((len(recipe.names), *shape), np.float32), np.empty(shape, bool)
         tiles = run.tiles(run.scenes[0])

@@ -32,9 +32,8 @@ from isoseg.options.classify import (
     FitOptions,
     LabelFileOptions,
     PredictOptions,
-    SampleOptions,
 )
-from isoseg.pipeline.demand import demand_of
+from isoseg.pipeline.demand import mapping_demand, sampling_demand
 from isoseg.pipeline.fit import fit_model, settled
 from isoseg.pipeline.predict import NO_CONFIDENCE, predict_scenes
 from isoseg.pipeline.ranges import check_scenes
@@ -57,13 +56,12 @@ def classify(source: Source, output: PathLike, **keywords: Any) -> MapResult | M
     given = ClassifyOptions.from_keywords(keywords)
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
     options = settled(given, scenes[0].bands)
-    halo = halo_for(options)
     with Staging([*files_of(scenes), _centres_file(given.init)], overwrite=options.overwrite) as staging:
         files = _MapFiles(staging, scenes, output, options)
         model_draft = staging.draft(options.save_model) if options.save_model else None
-        demand = files.pictures.added_to(demand_of(scenes, options, halo, options), scenes[0])
+        demand = files.pictures.added_to(mapping_demand(scenes, options, options, options), scenes[0])
         with start_run(options, demand, scenes, files.scratch) as run:
-            model = fit_model(draw_sample(run, options, halo), options, run.executor)
+            model = fit_model(draw_sample(run, options, halo_for(options)), options, run.executor)
             result = files.write(run, model, "classify", source, recorded_options(given))
         if model_draft:
             model.save(model_draft)
@@ -76,11 +74,10 @@ def fit(source: Source, output: PathLike | None = None, **keywords: Any) -> Mode
     given = FitOptions.from_keywords(keywords)
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
     options = settled(given, scenes[0].bands)
-    halo = halo_for(options)
     with Staging([*files_of(scenes), _centres_file(given.init)], overwrite=options.overwrite) as staging:
         draft = None if output is None else staging.draft(output)
-        with start_run(options, demand_of(scenes, options, halo), scenes) as run:
-            model = fit_model(draw_sample(run, options, halo), options, run.executor)
+        with start_run(options, sampling_demand(scenes, options, options), scenes) as run:
+            model = fit_model(draw_sample(run, options, halo_for(options)), options, run.executor)
         if draft:
             model.save(draft)
     return model
@@ -108,9 +105,7 @@ def predict(source: Source, output: PathLike | None = None, **keywords: Any) -> 
     scenes = open_scenes(source, options, each=options.each, like=model.bands, keep_gaps=model.fill_gaps)
     with Staging([*files_of(scenes), model_file], overwrite=options.overwrite) as staging:
         files = _MapFiles(staging, scenes, output, options)
-        demand = files.pictures.added_to(
-            demand_of(scenes, SampleOptions(), model.recipe.halo, model.finish), scenes[0]
-        )
+        demand = files.pictures.added_to(mapping_demand(scenes, model.recipe, model.finish), scenes[0])
         with start_run(options, demand, scenes, files.scratch) as run:
             check_scenes(run, model, compare_ranges=options.range_check)
             recorded = recorded_options(replace(options, model=model_file or "model.json"))

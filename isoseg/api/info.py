@@ -12,7 +12,8 @@ from isoseg.io.opening import open_scene
 from isoseg.io.scene import Grid, Scene
 from isoseg.model import Model, is_model_file
 from isoseg.options.classify import InfoOptions, SampleOptions
-from isoseg.pipeline.demand import demand_of
+from isoseg.options.features import FeatureOptions
+from isoseg.pipeline.demand import sampling_demand
 from isoseg.pipeline.ranges import band_ranges
 from isoseg.pipeline.run import start_run
 from isoseg.pipeline.sample import draw_sample
@@ -48,7 +49,7 @@ def info(source: Source, **keywords: Any) -> Description:
 
 
 def _describe_scene(scene: Scene, options: InfoOptions) -> Description:
-    with start_run(options, demand_of([scene], SampleOptions(), 0), [scene]) as run:
+    with start_run(options, sampling_demand([scene], FeatureOptions()), [scene]) as run:
         sample = draw_sample(run, SampleOptions(), 0)
     shares = sample.exclusions[0] / sample.exclusions[0].sum()
     masked = {item.reason: float(shares[code]) for code, item in scene.exclusions.items() if shares[code]}

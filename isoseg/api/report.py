@@ -17,7 +17,6 @@ from isoseg.options.classify import SceneOptions
 from isoseg.options.report import MAX_PREVIEW_SIDE, PictureOptions, ReportOptions
 from isoseg.options.running import MIB
 from isoseg.pipeline.budget import Demand, tile_demand
-from isoseg.pipeline.chunks import ChunkCache
 from isoseg.pipeline.run import Run, start_run
 from isoseg.staging import PathLike, Staging, final_path
 
@@ -51,10 +50,9 @@ def report(source: Source, output: PathLike | None = None, **keywords: Any) -> "
         scene = under_map(_open_as_mapped(source, labels, options), labels)
         with Staging([*scene.files, *labels.files], overwrite=options.overwrite) as staging:
             pictures = Pictures(staging, wanted)
-            demand = pictures.added_to(Demand(0, tile_demand([scene], 0), "use fewer `bands`"), scene)
-            with start_run(options, demand, [scene]) as run:
-                read_once = replace(run.scenes[0], cache=ChunkCache(0))
-                return pictures.draw(replace(run, scenes=[read_once]), labels, Path(labels.name))
+            demand = pictures.added_to(Demand(0, tile_demand([scene]), "use fewer `bands`"), scene)
+            with start_run(options, replace(demand, reads_once=True), [scene]) as run:
+                return pictures.draw(run, labels, Path(labels.name))
 
 
 def _open_as_mapped(source: Source, labels: LabelMap, options: ReportOptions) -> Scene:

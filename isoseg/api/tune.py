@@ -14,12 +14,11 @@ from isoseg.api.keywords import keywords_of
 from isoseg.core import isodata
 from isoseg.errors import DataError, OptionError
 from isoseg.executor import Executor
-from isoseg.features.fitting import fit_recipe, halo_for
+from isoseg.features import fit_recipe, halo_for
 from isoseg.options.clustering import IsodataOptions
 from isoseg.options.commands import command_line
 from isoseg.options.tune import SweepOptions, TuneOptions, TuneTableOptions
-from isoseg.pipeline.chunks import ChunkCache
-from isoseg.pipeline.demand import demand_of
+from isoseg.pipeline.demand import sampling_demand
 from isoseg.pipeline.fit import cluster, settled
 from isoseg.pipeline.run import start_run
 from isoseg.pipeline.sample import draw_sample
@@ -52,14 +51,12 @@ def _is_table(source: Any) -> bool:
 
 def _tune_scenes(source: Any, output: PathLike | None, given: TuneOptions) -> TuneResult:
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
-    options = settled(given, scenes[0].bands)  # type: ignore[type-var]  # It needs no clean-up options.
+    options = settled(given, scenes[0].bands)
     options = options if options.grid else replace(options, classes=given.classes)
-    halo = halo_for(options)
     with Staging(files_of(scenes), overwrite=options.overwrite) as staging:
         draft = None if output is None else staging.draft(output)
-        with start_run(options, demand_of(scenes, options, halo), scenes) as run:
-            read_once = [replace(source, cache=ChunkCache(0)) for source in run.scenes]
-            sample = draw_sample(replace(run, scenes=read_once), options, halo)
+        with start_run(options, sampling_demand(scenes, options, options), scenes) as run:
+            sample = draw_sample(run, options, halo_for(options))
             recipe = fit_recipe(options, sample.bands, sample.patches)
             trials, (best, plateau, reason) = sweep(
                 sample.features(recipe),

@@ -49,14 +49,13 @@ def _labelled_scene(source: str | os.PathLike[str], model: Model) -> ClassSample
     """A sample of a scene as the model labels it, before clean-up."""
     from isoseg.io.opening import open_scene
     from isoseg.options.classify import SampleOptions, SceneOptions
-    from isoseg.pipeline.demand import demand_of
+    from isoseg.pipeline.demand import sampling_demand
     from isoseg.pipeline.run import start_run
     from isoseg.pipeline.sample import draw_sample, physical
 
     scene = open_scene(source, SceneOptions(), like=model.bands, keep_gaps=model.fill_gaps)
-    halo = model.recipe.halo
-    with start_run(SceneOptions(), demand_of([scene], SampleOptions(), halo), [scene]) as run:
-        pixels = draw_sample(run, SampleOptions(), halo, _SCENE_PIXELS)
+    with start_run(SceneOptions(), sampling_demand([scene], model.recipe), [scene]) as run:
+        pixels = draw_sample(run, SampleOptions(), model.recipe.halo, _SCENE_PIXELS)
     features = pixels.features(model.recipe)
     labels = np.array(model.class_of_cluster)[model.labeller.label(features)]
     sample = ClassSample.of_table(physical(pixels.stored_values, pixels.bands).T, labels)

@@ -60,7 +60,12 @@ class FinishOptions(CleanupOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelOptions(FinishOptions, SampleOptions, IsodataOptions, FeatureOptions):
+class ClusterOptions(SampleOptions, IsodataOptions, FeatureOptions):
+    """Everything that decides the clusters, given the pixels."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions(FinishOptions, ClusterOptions):
     """Everything that decides a model, given the pixels."""
 
     section = "Fit"

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from isoseg.errors import OptionError
 from isoseg.options.base import Options, option
-from isoseg.options.classify import EachOptions, SampleOptions, SceneOptions
+from isoseg.options.classify import ClusterOptions, EachOptions, SceneOptions
 from isoseg.options.clustering import IsodataOptions
-from isoseg.options.features import FeatureOptions
 from isoseg.options.kinds import integer, number, several
 from isoseg.options.limits import MAX_CLASSES
 from isoseg.options.outputs import OverwriteOptions
@@ -62,5 +61,5 @@ class TuneTableOptions(SweepOptions, OverwriteOptions, IsodataOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TuneOptions(EachOptions, SceneOptions, SampleOptions, TuneTableOptions, FeatureOptions):
+class TuneOptions(EachOptions, SceneOptions, TuneTableOptions, ClusterOptions):
     pass

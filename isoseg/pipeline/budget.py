@@ -28,6 +28,8 @@ class Demand:
     per_thread: int = 0
     remedy: str = "ask for less"
     whole_image: bool = False
+    reads_once: bool = False
+    """Then there is no use in keeping decoded chunks."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def share_out(options: RunOptions, demand: Demand) -> Budget:
     spare = int(options.memory or max(DEFAULT_MEMORY, needed)) - needed
     store = min(spare // 8, 64 * MIB)
     # Half of a thread's demand is the chunks under its tile, which the cache holds.
-    return Budget(threads, cache=spare - store + threads * demand.per_thread // 2, store=max(store, 1))
+    cache = spare - store + threads * demand.per_thread // 2
+    return Budget(threads, cache=0 if demand.reads_once else cache, store=max(store, 1))
 
 
 def pixel_bytes(scene: Scene) -> int:
@@ -77,7 +80,7 @@ def chunk_bytes(scene: Scene) -> int:
     return math.prod(chunk_shape(scene)) * pixel_bytes(scene)
 
 
-def tile_demand(scenes: Sequence[Scene], halo: int) -> int:
+def tile_demand(scenes: Sequence[Scene], halo: int = 0, features: int = 0) -> int:
     """The bytes that one thread needs to label a tile: its chunks, a block being decoded, and features."""
 
     def demand(scene: Scene) -> int:
@@ -86,9 +89,9 @@ def tile_demand(scenes: Sequence[Scene], halo: int) -> int:
             min(1 + 2 * math.ceil(halo / side), math.ceil(whole / side)) for whole, side in sides
         )
         step = math.prod(side + 2 * halo for side in step_shape(chunk_shape(scene), halo, len(scene.bands)))
-        features = step * (pixel_bytes(scene) + 12 * (len(scene.bands) + 4))
+        work = step * (pixel_bytes(scene) + 12 * (features + 4))
         held = chunks * chunk_bytes(scene)
-        return 2 * max(held, features + 2 * chunk_bytes(scene))
+        return 2 * max(held, work + 2 * chunk_bytes(scene))
 
     return max(map(demand, scenes))
 

@@ -15,7 +15,7 @@ from isoseg.features import Recipe, check_request, fit_recipe
 from isoseg.io.centres import read_centres
 from isoseg.legend import MapClass
 from isoseg.model import Model
-from isoseg.options.classify import FinishOptions, ModelOptions
+from isoseg.options.classify import ClusterOptions, FinishOptions, ModelOptions
 from isoseg.options.clustering import INIT_METHODS, IsodataOptions
 from isoseg.options.limits import MAX_CLASSES
 from isoseg.options.presets import resolve
@@ -25,7 +25,7 @@ from isoseg.pipeline.sample import Sample, physical
 
 log = logging.getLogger(__name__)
 
-Settings = TypeVar("Settings", bound=ModelOptions)
+Settings = TypeVar("Settings", bound=ClusterOptions)
 
 
 def settled(given: Settings, bands: BandSet) -> Settings:

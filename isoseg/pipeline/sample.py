@@ -75,11 +75,11 @@ def _first_lattices(scenes: list[Scene], options: SampleOptions, halo: int, usua
     return [Lattice.spread(share * math.prod(scene.grid.shape), scene.grid.shape, halo) for scene in scenes]
 
 
-def sample_demand(scenes: list[Scene], options: SampleOptions, halo: int) -> int:
+def sample_demand(scenes: list[Scene], options: SampleOptions, halo: int, features: int) -> int:
     """The bytes that the sample and a fit on it take."""
     lattices = _first_lattices(scenes, options, halo, _USUAL_COUNT)
     read, sampled = sum(math.prod(each.shape) for each in lattices), sum(each.count for each in lattices)
-    return 2 * read * pixel_bytes(scenes[0]) + sampled * (16 * len(scenes[0].bands) + 48)
+    return 2 * read * pixel_bytes(scenes[0]) + sampled * (16 * features + 48)
 
 
 def _wanted(scenes: list[Scene], options: SampleOptions, usual: int) -> int:

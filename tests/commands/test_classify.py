@@ -147,7 +147,7 @@ def test_info_describes_scenes_maps_and_models(command, scene, tmp_path):
 
 @pytest.mark.parametrize("name", ["", *COMMANDS])
 def test_help_imports_nothing_heavy(name):
-    words = [sys.executable, "-X", "importtime", "-m", "isoseg", *name.split(), "--help", "-v"]
+    words = [sys.executable, "-X", "importtime", "-m", "isoseg", *name.split(), "--help"]
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "Usage: isoseg" in done.stdout
     assert not {"numpy", "numba", "rasterio"} & set(done.stderr.split())

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -26,7 +27,11 @@ from qgis.core import (
 
 gdal.UseExceptions()
 
-OLINDA = Path(__file__).parents[3] / "sample_rasters" / "olinda_landsat7.tif"
+# A copy, because QGIS leaves statistics beside what it opens.
+_SCRATCH = tempfile.TemporaryDirectory()
+OLINDA = Path(
+    shutil.copy(Path(__file__).parents[3] / "sample_rasters" / "olinda_landsat7.tif", _SCRATCH.name)
+)
 PYTHON = os.environ["ISOSEG_PYTHON"]
 TEMPORARY = "TEMPORARY_OUTPUT"
 ROWS, COLS, PIXEL, WEST, NORTH = 40, 60, 10, 500_000, 5_000_000
