@@ -1,7 +1,7 @@
 """The one way that isoseg compiles a kernel.
 
 Kernels release the GIL and run on our own thread pool: Numba's `parallel=True` aborts or hangs
-under threads or fork on some threading layers. A kernel calls only kernels of its own file,
+under threads or fork on some threading layers. A kernel calls only kernels of its own file, and `lanes`,
 because Numba's cache does not notice a change to a callee in another one.
 """
 
@@ -21,16 +21,19 @@ _compile: Any = numba.njit  # Its type hints lack some of its options.
 
 
 class _Cache(FunctionCache):
-    """Numba's cache on disk, with a quicker start and no failure on a full disk."""
+    """Numba's cache on disk, with a quicker start, and no failure on a full disk or a bad entry."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba's own method first imports its whole compiler and SciPy's BLAS: a third of a small job.
         rtsys.initialize(target_context)
-        with suppress(OSError):
+        try:
             return self._load_overload(sig, target_context)
+        except Exception:  # Cut short, or left by another version: unpickling can raise anything.
+            with suppress(OSError):
+                self.flush()
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
+        with suppress(Exception):
             super().save_overload(sig, data)
 
 

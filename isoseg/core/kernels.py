@@ -8,8 +8,11 @@ room for a whole number of blocks, and `start` is a multiple of WIDTH.
 import numpy as np
 from numpy import ndarray
 
-from isoseg.core.lanes import TILE, WIDTH, if_less, load, minus, multiply_add, spread, store, transpose_tile
 from isoseg.jit import kernel
+from isoseg.lanes import TILE, if_less, like, loader, multiply_add, store, transpose_tile
+
+WIDTH = 64
+load = loader(WIDTH)
 
 # Lloyd's steps point the right way but fall short; any factor under 2 still lowers the error.
 STRIDE = 1.7
@@ -31,7 +34,7 @@ def fetch(planes: ndarray, first: int, block: ndarray) -> None:
     else:
         for i in range(0, WIDTH, TILE):
             for f in range(0, d, TILE):
-                transpose_tile(planes, (first + i) * d + f, d, block, f * WIDTH + i)
+                transpose_tile(planes, (first + i) * d + f, d, block, f * WIDTH + i, WIDTH)
 
 
 @kernel
@@ -49,18 +52,18 @@ def assign(
     Returns whether every distance was finite.
     """
     d = planes.shape[0]
-    zero = spread(block, 0)
+    zero = like(load(block, 0), 0)
     check = zero
     for first in range(start, stop, WIDTH):
         fetch(planes, first, block)
-        best = spread(block, np.inf)
+        best = like(zero, np.inf)
         winner = zero
         for c in range(probes.shape[0]):
             total = zero
             for f in range(d):
-                gap = minus(load(block, f * WIDTH), spread(block, probes[c, f]))
+                gap = load(block, f * WIDTH) - probes[c, f]
                 total = multiply_add(gap, gap, total)
-            winner = if_less(total, best, spread(block, c), winner)
+            winner = if_less(total, best, c, winner)
             best = if_less(total, best, total, best)
         store(labels, first, winner)
         if distances.size:
@@ -91,23 +94,23 @@ def score_shapes(
     `whiteners` is (k, d, d), lower triangular, or empty for plain distances.
     """
     d = planes.shape[0]
-    zero = spread(block, 0)
+    zero = like(load(block, 0), 0)
     for first in range(start, stop, WIDTH):
         fetch(planes, first, block)
-        best = second = spread(block, np.inf)
+        best = second = like(zero, np.inf)
         winner = zero
         for c in range(probes.shape[0]):
-            total = spread(block, offsets[c])
+            total = like(zero, offsets[c])
             for row in range(d):
-                gap = minus(load(block, row * WIDTH), spread(block, probes[c, row]))
+                gap = load(block, row * WIDTH) - probes[c, row]
                 if whiteners.size:
-                    gap = multiply_add(gap, spread(block, whiteners[c, row, row]), zero)
+                    gap = gap * whiteners[c, row, row]
                     for f in range(row):
-                        other = minus(load(block, f * WIDTH), spread(block, probes[c, f]))
-                        gap = multiply_add(other, spread(block, whiteners[c, row, f]), gap)
+                        other = load(block, f * WIDTH) - probes[c, f]
+                        gap = multiply_add(other, whiteners[c, row, f], gap)
                 total = multiply_add(gap, gap, total)
             second = if_less(total, best, best, if_less(total, second, total, second))
-            winner = if_less(total, best, spread(block, c), winner)
+            winner = if_less(total, best, c, winner)
             best = if_less(total, best, total, best)
         store(labels, first, winner)
         store(lowest, first, best)

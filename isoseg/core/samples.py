@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from isoseg.core import kernels
-from isoseg.core.lanes import TILE, WIDTH
+from isoseg.core.kernels import TILE, WIDTH
 from isoseg.executor import Executor
 
 Result = TypeVar("Result")

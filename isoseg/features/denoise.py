@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from isoseg.features.arrays import aligned
-from isoseg.features.lanes import AVX512, if_less, like, loader, multiply_add, store
 from isoseg.features.steps import Denoise
 from isoseg.jit import kernel
+from isoseg.lanes import AVX512, if_less, like, loader, multiply_add, store
 
 _WIDTH = 16 if AVX512 else 8
 _load = loader(_WIDTH)

@@ -29,8 +29,6 @@ from isoseg.features.steps import (
 )
 from isoseg.options.features import CUBE_BANDS, CUBE_COMPONENTS, FeatureOptions
 
-__all__ = ["fit_recipe", "halo_for"]
-
 LOG_UNIT = 1.4  # The log's slope halves this many times a band's range above its dark end.
 OWN_KNEE = 2 / 3  # Of the taper's joint knee, which has by then shrunk the spread by about as much.
 DENOISE_RADIUS = 2.6  # In mean distances between adjacent pixels,

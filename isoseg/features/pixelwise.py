@@ -8,7 +8,10 @@ import numpy as np
 from isoseg.bands import BandSet
 from isoseg.features.arrays import aligned
 from isoseg.features.colour import lab_of
-from isoseg.features.lanes import (
+from isoseg.features.request import LAB_BANDS
+from isoseg.features.steps import CURVES, LIMIT
+from isoseg.jit import kernel
+from isoseg.lanes import (
     AVX512,
     copysign,
     if_less,
@@ -20,9 +23,6 @@ from isoseg.features.lanes import (
     sqrt,
     store,
 )
-from isoseg.features.request import LAB_BANDS
-from isoseg.features.steps import CURVES, LIMIT
-from isoseg.jit import kernel
 
 if TYPE_CHECKING:
     from isoseg.features.recipe import Recipe

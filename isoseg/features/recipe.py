@@ -8,6 +8,7 @@ import numpy as np
 from isoseg.bands import Band, BandSet
 from isoseg.errors import OptionError
 from isoseg.features import energy
+from isoseg.features.compute import compute
 from isoseg.features.patch import Patch
 from isoseg.features.steps import Denoise, Energy, Index, Lab, Stretch, Taper, Texture
 from isoseg.features.stored import decode, encode
@@ -84,8 +85,6 @@ class Recipe:
 
         A pixel's features are the same to the last bit wherever it lies, in whatever patch.
         """
-        from isoseg.features.compute import compute  # Reading a model does not import Numba.
-
         return compute(self, patch, bands)
 
     def from_bands(self, values: np.ndarray) -> np.ndarray:

@@ -165,3 +165,18 @@ def test_first_runs_at_once_and_with_nowhere_to_keep_compiled_code(olinda, tmp_p
 def test_a_misspelt_keyword_gets_a_suggestion(olinda):
     with pytest.raises(ValueError, match="try `min_area`"):
         isoseg.fit(olinda, minarea=5)
+
+
+def test_damaged_compiled_code_is_made_again(tmp_path):
+    job = "import numpy, isoseg; print(isoseg.postprocess.majority(numpy.eye(3, dtype='u1')).sum())"
+
+    def output():
+        return subprocess.check_output(
+            [sys.executable, "-c", job], env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        )
+
+    expected, indexes = output(), list(tmp_path.rglob("*.nbi"))
+    for index in indexes:
+        index.write_bytes(index.read_bytes()[:40])
+    assert indexes
+    assert output() == expected

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
@@ -173,13 +171,6 @@ def test_the_record_survives_json(pixels):
     assert (history_from_json(records), thresholds) == (result.history, result.thresholds)
     rounded = history_from_json(history_to_json(result.history, digits=4))
     np.testing.assert_allclose(rounded[-1].centres, result.centres, rtol=1e-3)
-
-
-def test_the_record_can_be_read_without_numba():
-    code = (
-        "import sys; from isoseg.core import Clustering, history_from_json; assert 'numba' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize(("text", "value"), [("8", 8), ("5-12", (5, 12)), ("4-4", 4), ([2, 3], (2, 3))])

@@ -2,8 +2,6 @@
 
 import json
 import pickle
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -216,10 +214,3 @@ def test_the_stored_format_keeps_its_meaning(fit):
 def test_damage_is_noticed(damage):
     with pytest.raises((KeyError, TypeError, ValueError), match=r"\w"):
         Recipe.from_dict(STORED | damage)
-
-
-def test_reading_a_recipe_does_not_import_numba():
-    script = (
-        f"import sys, isoseg.features as f; f.Recipe.from_dict({STORED}); sys.exit('numba' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

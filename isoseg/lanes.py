@@ -21,6 +21,8 @@ _OVERRIDE = config.CPU_FEATURES  # type: ignore[attr-defined]
 AVX512 = "+avx512f" in (get_host_cpu_features() if _OVERRIDE is None else _OVERRIDE)
 """Kernels choose the widest vectors that fit the registers. The width does not affect results."""
 
+TILE = 8
+
 _INT = ir.IntType(32)
 intrinsic: Any = extending.intrinsic  # Callers do not pass the first argument, which mypy cannot know.
 
@@ -45,10 +47,10 @@ def _repeated(builder: Any, value: Any, width: int) -> Any:
     return builder.shuffle_vector(first, blank, ir.VectorType(_INT, width)(None))
 
 
-def _address(context: Any, builder: Any, array: Any, args: Any, kind: Vector) -> Any:
-    """A pointer to a vector, from an intrinsic's first arguments: an array and an offset."""
-    data = context.make_array(array)(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(kind).as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, width: int) -> Any:
+    """A pointer to `width` items, `offset` items into the memory of an array of Numba type `kind`."""
+    item = builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+    return builder.bitcast(item, ir.VectorType(context.get_value_type(kind.dtype), width).as_pointer())
 
 
 def loader(width: int) -> Any:
@@ -56,24 +58,49 @@ def loader(width: int) -> Any:
 
     @intrinsic
     def load(typing: Any, array: Any, offset: Any) -> Any:
-        kind = Vector(array.dtype, width)
-
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(_address(context, builder, array, args, kind), align=1)
+            return builder.load(_address(context, builder, array, args[0], args[1], width), align=1)
 
-        return kind(array, types.intp), build
+        return Vector(array.dtype, width)(array, types.intp), build
 
     return load
 
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """Write all the lanes. As in `load`, bounds are not checked."""
+    """Write all the lanes, as whole numbers if the array holds those. Bounds are not checked."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args, vector), align=1)
+        address, values = _address(context, builder, array, args[0], args[1], vector.width), args[2]
+        if isinstance(array.dtype, types.Integer) and isinstance(vector.dtype, types.Float):
+            values = builder.fptosi(values, ir.VectorType(_INT, vector.width))
+            values = builder.trunc(values, address.type.pointee)
+        builder.store(values, address, align=1)
 
     return types.void(array, types.intp, vector), build
+
+
+@intrinsic
+def transpose_tile(typing: Any, source: Any, start: Any, step: Any, target: Any, place: Any, gap: Any) -> Any:
+    """Transpose TILE runs of TILE items, `step` apart in `source`, into runs `gap` apart in `target`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def runs(kind: Any, array: Any, first: Any, stride: Any) -> list[Any]:
+            offsets = (builder.add(first, builder.mul(stride, stride.type(i))) for i in range(TILE))
+            return [_address(context, builder, kind, array, offset, TILE) for offset in offsets]
+
+        half = TILE // 2
+        zipped = [item for i in range(TILE) for item in (i, i + TILE)]
+        masks = [ir.VectorType(_INT, TILE)(part) for part in (zipped[:TILE], zipped[TILE:])]
+        tile = [builder.load(address, align=1) for address in runs(source, *args[:3])]
+        for _ in range(half.bit_length()):  # log2(TILE) perfect shuffles make a transposition.
+            tile = [
+                builder.shuffle_vector(tile[i], tile[i + half], mask) for i in range(half) for mask in masks
+            ]
+        for run, address in zip(tile, runs(target, *args[3:]), strict=True):
+            builder.store(run, address, align=1)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), build
 
 
 def _first_vector(*kinds: Any) -> Vector | None:
