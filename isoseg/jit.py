@@ -13,7 +13,6 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,7 +24,6 @@ class _Cache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba's own method first imports its whole compiler and SciPy's BLAS: a third of a small job.
-        rtsys.initialize(target_context)
         try:
             return self._load_overload(sig, target_context)
         except Exception:  # Cut short, or left by another version: unpickling can raise anything.
@@ -38,8 +36,11 @@ class _Cache(FunctionCache):
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, and keep the machine code on disk where that is possible."""
-    compiled = _compile(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    """Compile on first call, and keep the machine code on disk where that is possible.
+
+    A kernel allocates nothing, and so needs neither reference counts nor the runtime that keeps them.
+    """
+    compiled = _compile(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)

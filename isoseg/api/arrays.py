@@ -40,7 +40,7 @@ def segment(image: Any, *, channel_axis: int | None = -1, **keywords: Any) -> An
     For an xarray input the result is a DataArray, and is lazy if the input is.
     """
     valid = None if isinstance(keywords.get("mask"), str | os.PathLike) else keywords.pop("mask", None)
-    given = SegmentOptions.from_keywords(keywords)
+    given = SegmentOptions(**keywords)
     cube = cube_of(image if valid is None else image.where(valid), given) if is_xarray(image) else None
     source = cube.scene() if cube else ArrayScene(_bands_first(image, channel_axis), valid)
     (scene,) = open_scenes(source, given, keep_gaps=given.fill_gaps)
@@ -85,7 +85,7 @@ def load_features(source: Source, **keywords: Any) -> tuple[np.ndarray, list[str
     Returns the (pixels, features) float32 table, in row order; the features' names; and the
     (rows, cols) mask of valid pixels, so that `labels[valid] = ...` puts a result back on the grid.
     """
-    options = resolve(LoadFeaturesOptions.from_keywords(keywords))
+    options = resolve(LoadFeaturesOptions(**keywords))
     (scene,) = open_scenes(source, options, keep_gaps=options.fill_gaps)
     check_request(options, scene.bands)
     halo, shape = halo_for(options), scene.grid.shape

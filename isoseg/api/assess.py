@@ -37,7 +37,7 @@ def assess(source: PathLike, **keywords: Any) -> Assessment:
     Places that named the map are left out. A map without names is named on half of the reference and
     scored on the other half. A probability sample also gives areas with confidence intervals.
     """
-    options = AssessOptions.from_keywords(keywords)
+    options = AssessOptions(**keywords)
     with (
         LabelMap(source) as labels,
         open_reference(options.reference, options, labels.grid) as reference,

@@ -53,7 +53,7 @@ def classify(source: Source, output: PathLike, **keywords: Any) -> MapResult | M
     `source` is a raster, a product folder, an archive or a URL, or a list of layers. With
     `each=True` the list holds separate scenes, and `output` is a folder.
     """
-    given = ClassifyOptions.from_keywords(keywords)
+    given = ClassifyOptions(**keywords)
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
     options = settled(given, scenes[0].bands)
     with Staging([*files_of(scenes), _centres_file(given.init)], overwrite=options.overwrite) as staging:
@@ -71,7 +71,7 @@ def classify(source: Source, output: PathLike, **keywords: Any) -> MapResult | M
 @keywords_of(FitOptions)
 def fit(source: Source, output: PathLike | None = None, **keywords: Any) -> Model:
     """Find the classes in a scene without mapping them. The model is also saved to `output`, if given."""
-    given = FitOptions.from_keywords(keywords)
+    given = FitOptions(**keywords)
     scenes = open_scenes(source, given, each=given.each, keep_gaps=given.fill_gaps)
     options = settled(given, scenes[0].bands)
     with Staging([*files_of(scenes), _centres_file(given.init)], overwrite=options.overwrite) as staging:
@@ -89,7 +89,7 @@ def predict(source: Source, output: PathLike | None = None, **keywords: Any) -> 
 
     Returns what `classify` does; or, for an xarray input and no `output`, the labels as a DataArray.
     """
-    options = PredictOptions.from_keywords(keywords)
+    options = PredictOptions(**keywords)
     model_file = options.model if isinstance(options.model, str) else None
     model = Model.load(model_file) if model_file else options.model
     changes = {

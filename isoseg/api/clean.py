@@ -21,7 +21,7 @@ def clean(source: PathLike, output: PathLike, **keywords: Any) -> MapResult:
 
     With neither `smooth` nor `min_area`, it applies a 3 x 3 majority and a 10-pixel sieve.
     """
-    given = CleanOptions.from_keywords(keywords)
+    given = CleanOptions(**keywords)
     with LabelMap(source) as labels, Staging(labels.files, overwrite=given.overwrite) as staging:
         options = in_pixels(with_plain_defaults(given), labels.grid)
         draft = draft_map(staging, output, options, labels.dtype)

@@ -37,7 +37,7 @@ class Description:
 @keywords_of(InfoOptions)
 def info(source: Source, **keywords: Any) -> Description:
     """Describe a model, a map, or what `classify` would use of a scene: its bands, grid and masks."""
-    options = InfoOptions.from_keywords(keywords)
+    options = InfoOptions(**keywords)
     first, *layers = as_list(source) or [None]
     if not layers and isinstance(first, str | Path):
         if is_model_file(first):

@@ -37,7 +37,7 @@ def name(source: PathLike, output: PathLike, **keywords: Any) -> NamedMap:
     `table` is a CSV file, or a dict such as {1: "water", 2: ("forest", "#228b22")}. With `reference`,
     each class takes the label that falls in it most often. Nothing is cleaned unless that is asked for.
     """
-    given = NameOptions.from_keywords(keywords)
+    given = NameOptions(**keywords)
     with ExitStack() as stack:
         labels = stack.enter_context(LabelMap(source))
         cleans = bool(given.smooth or given.smooth_method or given.min_area)

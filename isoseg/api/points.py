@@ -35,7 +35,7 @@ def points(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
 
     By default they are typical ones, for `name`. With `random=True` they are a sample for `assess`.
     """
-    options = PointsOptions.from_keywords(keywords)
+    options = PointsOptions(**keywords)
     with LabelMap(source) as labels, Staging(labels.files, overwrite=options.overwrite) as staging:
         if format_of(output) == GEOJSON and not is_on_earth(labels.grid):
             raise DataError(

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 @keywords_of(PolygonsOptions)
 def polygons(source: PathLike, output: PathLike, **keywords: Any) -> Layer:
     """Write each patch of any integer label raster as a polygon, with its class, name and area."""
-    options = PolygonsOptions.from_keywords(keywords)
+    options = PolygonsOptions(**keywords)
     with LabelMap(source) as labels, Staging(labels.files, overwrite=options.overwrite) as staging:
         draft = draft_vectors(staging, output, (GEOPACKAGE, GEOJSON))
         grid, on_earth = labels.grid, is_on_earth(labels.grid)

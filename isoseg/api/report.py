@@ -35,7 +35,7 @@ def report(source: Source, output: PathLike | None = None, **keywords: Any) -> "
     """
     from isoseg.reporting.alignment import under_map
 
-    options = ReportOptions.from_keywords(keywords)
+    options = ReportOptions(**keywords)
     if output is None and not options.preview:
         raise OptionError(
             "there is nothing to write; name the page with `output`, or a picture with `preview`"

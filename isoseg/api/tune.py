@@ -35,7 +35,7 @@ def tune(source: Any, output: PathLike | None = None, **keywords: Any) -> TuneRe
     `source` is a scene, as for `classify`, or a (rows, columns) table, which is clustered as it is.
     The scores are also drawn to `output`, if given.
     """
-    options = TuneOptions.from_keywords(keywords)
+    options = TuneOptions(**keywords)
     if output is not None and Path(output).suffix.lower() not in _FIGURE_TYPES:
         raise OptionError(f"`output` is a figure; give a name that ends in {' or '.join(_FIGURE_TYPES)}")
     if _is_table(source):

@@ -1,7 +1,6 @@
 """The options of naming, sampling, assessing and outlining a finished map."""
 
 import os
-from dataclasses import dataclass
 from typing import Any
 
 from isoseg.errors import OptionError
@@ -25,7 +24,6 @@ _NAMES = Kind(
 _REFERENCE = "Labelled points, polygons or a raster in any CRS, or a CSV file with lon,lat,class."
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReferenceOptions(Options):
     """How to read a reference."""
 
@@ -47,7 +45,6 @@ class ReferenceOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class NameOptions(MapFileOptions, RunOptions, CleanupOptions, ReferenceOptions):
     section = "Input"
 
@@ -69,7 +66,6 @@ class NameOptions(MapFileOptions, RunOptions, CleanupOptions, ReferenceOptions):
             raise OptionError(f"`{next(iter(unused))}` describes a `reference`; leave it out with `table`")
 
 
-@dataclass(frozen=True, kw_only=True)
 class PointsOptions(OverwriteOptions, LocalRunOptions):
     per_class: int | None = option(
         None,
@@ -99,7 +95,6 @@ class PointsOptions(OverwriteOptions, LocalRunOptions):
             raise OptionError(f"`per_class` can be at most {MAX_TYPICAL_PER_CLASS:,}, unless with `random`")
 
 
-@dataclass(frozen=True, kw_only=True)
 class AssessOptions(LocalRunOptions, ReferenceOptions):
     reference: str = option(None, INPUT_FILE, _REFERENCE, everyday=True, required=True)
     match: str | None = option(
@@ -118,7 +113,6 @@ class AssessOptions(LocalRunOptions, ReferenceOptions):
     seed: int = option(0, integer(0), "The seed of the split into halves.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class PolygonsOptions(OverwriteOptions, LocalRunOptions):
     only: tuple[str, ...] = option(
         (),

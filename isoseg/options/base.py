@@ -2,9 +2,9 @@
 
 import json
 import reprlib
-from dataclasses import dataclass, field, fields
+from dataclasses import FrozenInstanceError, dataclass, field, fields
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Any, Self, dataclass_transform
 
 from isoseg.errors import IsosegError, OptionError
 from isoseg.options.kinds import Kind
@@ -28,16 +28,43 @@ def option(default: Any, kind: Kind, help: str, **details: Any) -> Any:
     return field(default=default, metadata={"spec": Spec(kind, help, **details)})
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class _Frozen:
+    """Makes each subclass a frozen dataclass.
+
+    The methods are written once here: generating them for every group would slow each start by 20 ms.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, init=False, repr=False, eq=False, match_args=False, kw_only=True)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise FrozenInstanceError(name)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+        )
+
+
+class Options(_Frozen):
     """A validated group of options. A command's options inherit from the groups that it takes.
 
     None always means "not given": the default applies, or else the preset or the data decide.
     """
 
-    def __post_init__(self) -> None:
-        for name, (default, spec) in self.specs().items():
-            value = getattr(self, name)
+    def __init__(self, **values: Any) -> None:
+        specs = self.specs()
+        for name in values.keys() - specs.keys():
+            similar = get_close_matches(name, specs, n=1)
+            raise OptionError(
+                f"there is no option {name!r} here" + (f"; try `{similar[0]}`" if similar else "")
+            )
+        for name, (default, spec) in specs.items():
+            value = values.get(name)
             if value is None and spec.required:
                 raise OptionError(f"`{name}` is required. {spec.help}")
             try:
@@ -66,16 +93,6 @@ class Options:
             owner = next(group for group in cls.__mro__ if name in vars(group))
             sections[vars(owner).get("section", "More")][name] = described
         return {title: specs for title, specs in sections.items() if specs}
-
-    @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> Self:
-        known = cls.specs()
-        for name in keywords.keys() - known.keys():
-            similar = get_close_matches(name, known, n=1)
-            raise OptionError(
-                f"there is no option {name!r} here" + (f"; try `{similar[0]}`" if similar else "")
-            )
-        return cls(**keywords)
 
     @classmethod
     def of(cls, other: "Options") -> Self:

@@ -1,7 +1,6 @@
 """The options of fitting and labelling imagery."""
 
 import os
-from dataclasses import dataclass
 from typing import Any
 
 from isoseg.errors import OptionError
@@ -29,7 +28,6 @@ _MODEL = Kind(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SampleOptions(Options):
     section = "Fit"
 
@@ -48,7 +46,6 @@ class SampleOptions(Options):
             raise OptionError("`sample` and `downsample` both choose the pixels to fit on; give only one")
 
 
-@dataclass(frozen=True, kw_only=True)
 class FinishOptions(CleanupOptions):
     """What is done to a scene's labels once each pixel has one."""
 
@@ -59,12 +56,10 @@ class FinishOptions(CleanupOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClusterOptions(SampleOptions, IsodataOptions, FeatureOptions):
     """Everything that decides the clusters, given the pixels."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class ModelOptions(FinishOptions, ClusterOptions):
     """Everything that decides a model, given the pixels."""
 
@@ -83,12 +78,10 @@ class ModelOptions(FinishOptions, ClusterOptions):
             raise OptionError(f"`classes` can be at most {MAX_CLASSES}, as many as a map holds, not {most}")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SceneOptions(RunOptions, InputOptions):
     """What any command that reads imagery takes."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class EachOptions(Options):
     section = "Input"
 
@@ -100,7 +93,6 @@ class EachOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class LabelFileOptions(PictureOptions, MapFileOptions, EachOptions):
     """The files that labelling a scene can write beside its map."""
 
@@ -118,19 +110,16 @@ class LabelFileOptions(PictureOptions, MapFileOptions, EachOptions):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class FitOptions(OverwriteOptions, EachOptions, SceneOptions, ModelOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class ClassifyOptions(LabelFileOptions, SceneOptions, ModelOptions):
     save_model: str | None = option(
         None, OUTPUT_FILE, "Also save the model, to label other scenes alike.", everyday=True
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PredictOptions(LabelFileOptions, SceneOptions, FinishOptions):
     section = "Input"
 
@@ -138,21 +127,17 @@ class PredictOptions(LabelFileOptions, SceneOptions, FinishOptions):
     range_check: bool = option(True, FLAG, "Refuse a scene whose values are unlike those of the model's.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SegmentOptions(SceneOptions, ModelOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class LoadFeaturesOptions(SceneOptions, FeatureOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class CleanOptions(MapFileOptions, RunOptions, CleanupOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class InfoOptions(SceneOptions):
     pass

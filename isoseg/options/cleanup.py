@@ -42,7 +42,6 @@ AREA = Kind(_area, f"0 to {MAX_MIN_AREA:,} pixels, or an area such as 900m2, 0.5
 CONNECTIVITY = Kind(_connectivity, "4 or 8", "4|8", "choice", ("4", "8"))
 
 
-@dataclass(frozen=True, kw_only=True)
 class CleanupOptions(Options):
     section = "Clean-up"
 

@@ -2,7 +2,6 @@
 
 import math
 import os
-from dataclasses import dataclass
 from typing import Any
 
 from isoseg.errors import OptionError
@@ -34,7 +33,6 @@ def _start(value: Any) -> str | Centres:
     return centres
 
 
-@dataclass(frozen=True, kw_only=True)
 class IsodataOptions(Options):
     section = "Fit"
 

@@ -1,7 +1,6 @@
 """Options that decide how pixels become feature vectors."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from isoseg.errors import OptionError
@@ -49,7 +48,6 @@ COMPONENTS = Kind(_components, "a count, a share below 1, auto, or 0 for none", 
 WEIGHTS = Kind(_weights, "names with weights from 0 to 1000, as in nir=2", "NAME=W[,...]", repeatable=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class FeatureOptions(Options):
     section = "Features"
 

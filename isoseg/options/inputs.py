@@ -3,7 +3,6 @@
 import math
 import os
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from isoseg.options.base import Options, option
@@ -62,7 +61,6 @@ CRS = Kind(_crs, "a coordinate system, such as EPSG:32633", "CRS")
 AREA = Kind(_area, "a polygon file, or a box as xmin,ymin,xmax,ymax[,CRS]", "FILE|BOX")
 
 
-@dataclass(frozen=True, kw_only=True)
 class InputOptions(Options):
     section = "Input"
 

@@ -1,11 +1,11 @@
 """Options for the files that commands write."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from isoseg.options.base import Options, option
 from isoseg.options.kinds import FLAG, Kind, require
+from isoseg.options.running import LocalRunOptions
 
 
 def _creation_options(value: Any) -> tuple[str, ...]:
@@ -16,13 +16,11 @@ def _creation_options(value: Any) -> tuple[str, ...]:
     return pairs
 
 
-@dataclass(frozen=True, kw_only=True)
 class OverwriteOptions(Options):
     overwrite: bool = option(False, FLAG, "Replace outputs that exist already.", everyday=True)
 
 
-@dataclass(frozen=True, kw_only=True)
-class MapFileOptions(OverwriteOptions):
+class MapFileOptions(OverwriteOptions, LocalRunOptions):
     section = "Output"
 
     cog: bool = option(False, FLAG, "Write a cloud-optimised GeoTIFF, with overviews.")

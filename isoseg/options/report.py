@@ -1,7 +1,6 @@
 """The pictures of a map: its report and its preview."""
 
 import os
-from dataclasses import dataclass
 
 from isoseg.errors import OptionError
 from isoseg.options.base import Options, option
@@ -21,7 +20,6 @@ def file_ending_in(*suffixes: str) -> Kind:
     return Kind(parse, f"a file name that ends in {' or '.join(suffixes)}", "FILE", "output")
 
 
-@dataclass(frozen=True, kw_only=True)
 class PreviewOptions(Options):
     section = "Output"
 
@@ -47,7 +45,6 @@ class PreviewOptions(Options):
             raise OptionError("`preview_style` has nothing to style; name the picture with `preview`")
 
 
-@dataclass(frozen=True, kw_only=True)
 class PictureOptions(PreviewOptions):
     """What a command that makes a map can draw of it."""
 
@@ -71,7 +68,6 @@ class PictureOptions(PreviewOptions):
             )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReportOptions(OverwriteOptions, PreviewOptions, RunOptions, InputOptions):
     section = "Input"
 

@@ -1,14 +1,13 @@
 """Options that change how a job runs, and never its result."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from isoseg.options.base import Options, option
 from isoseg.options.kinds import Kind, integer, require, to_integer
 
 MIB = 2**20
-DEFAULT_MEMORY = 900 * MIB
+DEFAULT_MEMORY = 1000 * MIB
 MOST_UNASKED_MEMORY = 4096 * MIB
 
 
@@ -24,7 +23,6 @@ def _scheduler(value: Any) -> Any:
     return value
 
 
-@dataclass(frozen=True, kw_only=True)
 class LocalRunOptions(Options):
     section = "Running"
 
@@ -42,7 +40,6 @@ class LocalRunOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(LocalRunOptions):
     section = "Running"
 

@@ -1,7 +1,5 @@
 """The options of a sweep over class counts or thresholds."""
 
-from dataclasses import dataclass
-
 from isoseg.errors import OptionError
 from isoseg.options.base import Options, option
 from isoseg.options.classify import ClusterOptions, EachOptions, SceneOptions
@@ -14,7 +12,6 @@ USUAL_COUNTS = (2, 20)
 MOST_TRIALS = 255
 
 
-@dataclass(frozen=True, kw_only=True)
 class SweepOptions(Options):
     section = "Fit"
 
@@ -27,7 +24,6 @@ class SweepOptions(Options):
     seeds: int = option(3, integer(2, 100), "How many seeds to compare, to see if the classes are stable.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class TuneTableOptions(SweepOptions, OverwriteOptions, IsodataOptions):
     section = "Fit"
 
@@ -60,6 +56,5 @@ class TuneTableOptions(SweepOptions, OverwriteOptions, IsodataOptions):
                 raise OptionError(f"`{name}` and `{name}_grid` both set one threshold; give only one")
 
 
-@dataclass(frozen=True, kw_only=True)
 class TuneOptions(EachOptions, SceneOptions, TuneTableOptions, ClusterOptions):
     pass

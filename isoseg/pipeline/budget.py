@@ -12,7 +12,7 @@ from isoseg.options.running import DEFAULT_MEMORY, MIB, MOST_UNASKED_MEMORY, Run
 from isoseg.tiles import Shape
 
 GDAL_CACHE = 16 * MIB  # Decoded chunks are kept by us, for all threads; GDAL's are per handle.
-STEP_PIXELS = 2**16  # Features are computed this many pixels at a time, so that they stay in the CPU's cache.
+STEP_PIXELS = 2**17  # Features are computed this many pixels at a time, so that they stay in the CPU's cache.
 
 _PROGRAM = 250 * MIB  # Python, GDAL and Numba, when it has had to compile.
 _CHUNK_BYTES = 4 * MIB

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from isoseg.executor import Executor, Item, Result
 from isoseg.io.scene import Scene
 from isoseg.io.settings import block_cache_limit
@@ -16,6 +18,7 @@ from isoseg.pipeline.chunks import ChunkCache, ChunkedScene, forget_chunks
 from isoseg.pipeline.store import TileStore
 from isoseg.tiles import Shape, Window, tiles_over, tiles_touching
 
+_REUSED_BYTES = 10 * 2**20
 _MOST_CHUNKS_A_TASK = 64  # On a cluster.
 
 
@@ -79,6 +82,8 @@ def start_run(
         for scene in scenes:
             stack.callback(scene.close)
         budget = share_out(options, demand)
+        # Having freed one such block, glibc keeps smaller ones for reuse, and does not map each anew.
+        np.empty(_REUSED_BYTES, np.uint8)
         stack.enter_context(block_cache_limit(GDAL_CACHE))
         if options.scheduler is None:
             executor = stack.enter_context(Executor(budget.threads))

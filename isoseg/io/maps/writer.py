@@ -18,6 +18,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from isoseg.errors import OptionError
+from isoseg.executor import usable_cores
 from isoseg.io.maps.side_files import aux_path, stale_paths, style_path
 from isoseg.io.scene import Grid
 from isoseg.options.outputs import MapFileOptions
@@ -29,6 +30,7 @@ BLOCK_SIDE = 512
 Tiles = Iterable[tuple[Window, np.ndarray]]
 Palette = dict[int, tuple[int, ...]]
 
+_MOST_THREADS = 8  # For compression.
 _TIFF_SUFFIXES = (".tif", ".tiff", ".gtif", ".geotiff")
 # Level 1 is six times as fast as the usual 6, for a file a quarter larger.
 _TIFF = {
@@ -74,14 +76,15 @@ def write_raster(path: Path, layout: Layout, tiles: Tiles, options: MapFileOptio
     """
     creation = {name.lower(): value for name, value in (pair.split("=", 1) for pair in options.co)}
     path = path.absolute()  # So that GDAL cannot take its start for a protocol.
+    threads = min(options.threads or usable_cores(), _MOST_THREADS)
     with _gdal_writing():
         if not (_is_png(path) or options.cog):
-            _write_tiff(path, layout, tiles, creation)
+            _write_tiff(path, layout, tiles, creation, threads)
             return
         # These drivers can only copy; opened for writing, they would buffer the whole raster.
         with TemporaryDirectory(dir=path.parent) as folder:
             plain = Path(folder, "plain.tif")
-            _write_tiff(plain, layout, tiles, {})
+            _write_tiff(plain, layout, tiles, {}, threads)
             driver, defaults = ("PNG", {}) if _is_png(path) else ("COG", _COG)
             rasterio.shutil.copy(plain, path, driver=driver, **defaults | creation)
         _check_complete(path)
@@ -91,10 +94,16 @@ def _is_png(path: Path) -> bool:
     return path.suffix.lower() == ".png"
 
 
-def _write_tiff(path: Path, layout: Layout, tiles: Tiles, creation: dict[str, Any]) -> None:
+def _write_tiff(path: Path, layout: Layout, tiles: Tiles, creation: dict[str, Any], threads: int) -> None:
     grid = layout.grid
     profile = {"height": grid.shape[0], "width": grid.shape[1], "crs": grid.crs, "transform": grid.transform}
-    profile |= {"count": 1, "dtype": layout.dtype, "nodata": layout.nodata, "bigtiff": "if_safer"}
+    profile |= {
+        "count": 1,
+        "dtype": layout.dtype,
+        "nodata": layout.nodata,
+        "bigtiff": "if_safer",
+        "num_threads": threads,
+    }
     with rasterio.open(path, "w", driver="GTiff", **profile | _TIFF | creation) as raster:
         if grid.gcps and grid.transform is None:
             raster.gcps = (list(grid.gcps), grid.gcp_crs or rasterio.CRS())
