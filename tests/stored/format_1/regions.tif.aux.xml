@@ -1,0 +1,84 @@
+<PAMDataset>
+  <PAMRasterBand band="1">
+    <CategoryNames>
+      <Category />
+      <Category>Class 1</Category>
+      <Category>Class 2</Category>
+      <Category>Class 3</Category>
+      <Category>Class 4</Category>
+    </CategoryNames>
+    <GDALRasterAttributeTable tableType="thematic">
+      <FieldDefn index="0">
+        <Name>Value</Name>
+        <Type>0</Type>
+        <Usage>5</Usage>
+      </FieldDefn>
+      <FieldDefn index="1">
+        <Name>Count</Name>
+        <Type>1</Type>
+        <Usage>1</Usage>
+      </FieldDefn>
+      <FieldDefn index="2">
+        <Name>Name</Name>
+        <Type>2</Type>
+        <Usage>2</Usage>
+      </FieldDefn>
+      <FieldDefn index="3">
+        <Name>Red</Name>
+        <Type>0</Type>
+        <Usage>6</Usage>
+      </FieldDefn>
+      <FieldDefn index="4">
+        <Name>Green</Name>
+        <Type>0</Type>
+        <Usage>7</Usage>
+      </FieldDefn>
+      <FieldDefn index="5">
+        <Name>Blue</Name>
+        <Type>0</Type>
+        <Usage>8</Usage>
+      </FieldDefn>
+      <FieldDefn index="6">
+        <Name>Hectares</Name>
+        <Type>1</Type>
+        <Usage>0</Usage>
+      </FieldDefn>
+      <Row index="0">
+        <F>1</F>
+        <F>187</F>
+        <F>Class 1</F>
+        <F>12</F>
+        <F>30</F>
+        <F>48</F>
+        <F>15.185402540169575</F>
+      </Row>
+      <Row index="1">
+        <F>2</F>
+        <F>1933</F>
+        <F>Class 2</F>
+        <F>12</F>
+        <F>139</F>
+        <F>66</F>
+        <F>156.9720220542758</F>
+      </Row>
+      <Row index="2">
+        <F>3</F>
+        <F>2817</F>
+        <F>Class 3</F>
+        <F>85</F>
+        <F>85</F>
+        <F>103</F>
+        <F>228.75662632526286</F>
+      </Row>
+      <Row index="3">
+        <F>4</F>
+        <F>183</F>
+        <F>Class 4</F>
+        <F>175</F>
+        <F>157</F>
+        <F>157</F>
+        <F>14.860650261817243</F>
+      </Row>
+    </GDALRasterAttributeTable>
+  </PAMRasterBand>
+</PAMDataset>
