@@ -265,7 +265,8 @@ def name(
     """Name the classes of any integer label raster. Classes with equal names merge.
 
     `table` is a CSV file, or a dict such as {1: "water", 2: ("forest", "#228b22")}. With `reference`,
-    each class takes the label that falls in it most often. Nothing is cleaned unless that is asked for."""
+    each class takes the label that falls in it most often. With neither, the map's own names
+    are used. Nothing is cleaned unless that is asked for."""
 
 def points(
     source: Any,
@@ -416,7 +417,8 @@ def segment(
     """Segment an image in memory. Returns (rows, cols) uint8 labels from 1, and 0 where masked.
 
     `image` is (rows, cols), or has its bands along `channel_axis`; it may be a masked array.
-    `mask` may be an array, True for the pixels to label. The default preset is photo.
+    `mask` may be an array, True for the pixels to label. The default preset is photo. `classes` is
+    a count or a pair (low, high); `regions=N` merges the result into N connected regions.
     For an xarray input the result is a DataArray, and is lazy if the input is."""
 
 def tune(

@@ -4,8 +4,11 @@ A message is one line: the cause, then what to do. It names an option by its key
 backticks, as in `min_area`; the command line respells that as --min-area.
 """
 
+import re
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 
 class IsosegError(Exception):
@@ -37,3 +40,16 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
         raise MissingExtraError(
             f"{feature} needs {error.name}; install isoseg with the extra: pip install '.[{extra}]'"
         ) from None
+
+
+@contextmanager
+def ignoring(category: type[Warning] = Warning, message: str = "") -> Iterator[None]:
+    """Hush a library's warning. `warnings.catch_warnings`, in several threads, would leave filters behind."""
+    filters: Any = warnings.filters
+    entry = ("ignore", re.compile(message), category, None, 0)
+    filters.insert(0, entry)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            filters.remove(entry)

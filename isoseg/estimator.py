@@ -184,6 +184,8 @@ class ISODATA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
         """`X` as floats. Its finiteness is left to the pass that reads it, which saves a pass."""
         if not reset:
             check_is_fitted(self)
+        if np.ma.is_masked(X):
+            raise DataError("X has masked values; drop their rows, as with np.ma.compress_rows, or fill them")
         return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False)
 
     def _assign(self, rows: ndarray, measure: bool = True) -> tuple[ndarray, ndarray]:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -48,10 +49,20 @@ class Executor:
 
     remote_threads = 0
     """Those of a cluster, if there is one."""
+    owns_process = False
+    """Whether the process is isoseg's command, and not a user's program."""
 
     def __init__(self, threads: int | None = None) -> None:
-        self.workers = threads or usable_cores()
-        self._pool = ThreadPoolExecutor(self.workers, thread_name_prefix="isoseg")
+        self._threads = threads
+
+    # Made on demand: for a small table, these two would take longer than the work.
+    @cached_property
+    def workers(self) -> int:
+        return self._threads or usable_cores()
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.workers, thread_name_prefix="isoseg")
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield `function(item)` in order, on this machine, with two items in flight for each thread."""
@@ -73,4 +84,5 @@ class Executor:
         return self
 
     def __exit__(self, *exception: Any) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        if "_pool" in vars(self):
+            self._pool.shutdown(cancel_futures=True)

@@ -94,7 +94,9 @@ class Model:
         except OSError as error:
             raise FileError(f"cannot read the model {path}: {error.strerror}; check the path") from None
         except (ValueError, RecursionError):
-            raise DataError(f"the model {path} is damaged or is not JSON; fit and save it again") from None
+            raise DataError(
+                f"the model {path} is damaged or is not JSON; give a file that fit or `save_model` wrote"
+            ) from None
         return cls.from_dict(stored, str(path))
 
     def to_dict(self) -> dict[str, Any]:

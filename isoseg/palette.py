@@ -47,7 +47,7 @@ def distinct_colors(wanted: np.ndarray, order: np.ndarray) -> list[str]:
     gaps = _distances(np.full(3, 255))  # White is what shows through nodata.
     colors = [""] * len(wanted)
     for index in order:
-        # Blue reads as water and red as bare ground, so no class turns either merely to make room.
+        # Blue reads as water, green as plants and red as bare ground: none is taken merely to make room.
         tinted = np.maximum(_tints(_CANDIDATES) - np.maximum(_tints(wanted[index][None]), 0), 0)
         distances = _distances(wanted[index]) + 2 * tinted.sum(axis=0)
         chosen = _CANDIDATES[np.where(gaps >= min(least_gap, gaps.max()), distances, np.inf).argmin()]
@@ -61,9 +61,9 @@ def _distances(color: np.ndarray) -> np.ndarray:
 
 
 def _tints(colors: np.ndarray) -> np.ndarray:
-    """(2, n): how blue and how red each of `colors` (n, 3) looks."""
+    """(3, n): how blue, green and red each of `colors` (n, 3) looks."""
     red, green, blue = colors.T
-    return np.stack([blue - np.maximum(red, green / 2), red - green])
+    return np.stack([blue - np.maximum(red, green / 2), green - np.maximum(red, blue), red - green])
 
 
 def spread_colors(count: int) -> list[str]:

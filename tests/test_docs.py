@@ -1,4 +1,4 @@
-"""The manual's `sh` and `python` blocks run, its links lead somewhere, and its generated parts are current."""
+"""The manual's `sh` and `python` blocks run, its links work, and its generated parts are current."""
 
 import re
 import runpy

@@ -80,7 +80,7 @@ def compare(
         detail = f" ({left_out.unit}: {left_out.summary()})" if left_out.summary() else ""
         raise DataError(
             f"{reference.name} labels no class of {labels.name}{detail}; check its place, the order of "
-            "its coordinates, and `reference_crs`"
+            "its coordinates, and `reference_crs` (EPSG:4326 for degrees)"
         )
     counts: Counter[str] = Counter()
     for case, count in cases.items():

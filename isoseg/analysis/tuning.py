@@ -145,7 +145,7 @@ def _on_a_continuum(trials: list[Trial], plateau: list[Trial], are_pixels: bool)
         return Verdict(trials[-1], plateau, "the error is still falling at the last count; try more classes")
     stable = [trial for trial in candidates if trial.stability >= STABLE]
     best = max(stable or candidates, key=lambda trial: np.nan_to_num(trial.silhouette, nan=-1))
-    among = "of the stable counts," if stable else "no count is stable, but"
+    among = f"of the stable counts{' from there' * are_pixels}," if stable else "no count is stable, but"
     doubt = ", though one so low that there may be no groups" * (not are_pixels and best.silhouette < _FAINT)
     return Verdict(best, plateau, f"{where}; {among} {best.classes} has the best silhouette{doubt}")
 

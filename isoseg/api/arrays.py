@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from isoseg.api.inputs import Source, cube_of, open_scenes
+from isoseg.api.inputs import Source, open_scenes
 from isoseg.api.keywords import keywords_of
 from isoseg.errors import DataError
 from isoseg.features import check_request, fit_recipe, halo_for
@@ -30,18 +29,28 @@ from isoseg.pipeline.ranges import check_scenes
 from isoseg.pipeline.run import start_run
 from isoseg.pipeline.sample import draw_sample
 
+_CODED_MODES = ("P", "PA", "LA", "CMYK", "YCbCr", "HSV", "RGBX")  # Pillow's, whose values are not colours.
+
+
+class _Default(int):
+    """A value that the caller did not choose."""
+
+
+_LAST = _Default(-1)
+
 
 @keywords_of(SegmentOptions)
-def segment(image: Any, *, channel_axis: int | None = -1, **keywords: Any) -> Any:
+def segment(image: Any, *, channel_axis: int | None = _LAST, **keywords: Any) -> Any:
     """Segment an image in memory. Returns (rows, cols) uint8 labels from 1, and 0 where masked.
 
     `image` is (rows, cols), or has its bands along `channel_axis`; it may be a masked array.
-    `mask` may be an array, True for the pixels to label. The default preset is photo.
+    `mask` may be an array, True for the pixels to label. The default preset is photo. `classes` is
+    a count or a pair (low, high); `regions=N` merges the result into N connected regions.
     For an xarray input the result is a DataArray, and is lazy if the input is.
     """
     valid = None if isinstance(keywords.get("mask"), str | os.PathLike) else keywords.pop("mask", None)
     given = SegmentOptions(**keywords)
-    cube = cube_of(image if valid is None else image.where(valid), given) if is_xarray(image) else None
+    cube = Cube(image if valid is None else image.where(valid)) if is_xarray(image) else None
     source = cube.scene() if cube else ArrayScene(_bands_first(image, channel_axis), valid)
     (scene,) = open_scenes(source, given, keep_gaps=given.fill_gaps)
     options = settled(replace(given, preset=given.preset or "photo"), scene.bands)
@@ -67,13 +76,20 @@ def predict_cube(cube: Cube, model: Model, options: SceneOptions, *, compare_ran
     return cube.labelled(labels, window_of(scenes[0]), legend)
 
 
-def _bands_first(image: ArrayLike, channel_axis: int | None) -> np.ndarray:
-    image = np.asanyarray(image)
+def _bands_first(image: Any, channel_axis: int | None) -> np.ndarray:
+    if isinstance(image, str | os.PathLike):
+        raise DataError("segment takes an image in memory; read the file first, or give its path to classify")
+    image = np.asanyarray(image.convert("RGBA") if getattr(image, "mode", None) in _CODED_MODES else image)
     if image.ndim == 2:
         return image[None]
     if image.ndim != 3 or channel_axis is None or not -3 <= channel_axis < 3:
         raise DataError(
             f"an image is (rows, cols), or has bands along channel_axis too; got the shape {image.shape}"
+        )
+    if channel_axis is _LAST and len(image) <= 16 and min(image.shape[1:]) >= 32:
+        raise DataError(
+            f"the shape {image.shape} looks like bands, rows and columns; say so with channel_axis=0, "
+            "or give channel_axis=-1"
         )
     return np.moveaxis(image, channel_axis, 0)
 

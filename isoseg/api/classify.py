@@ -9,7 +9,6 @@ from isoseg.api.arrays import predict_cube
 from isoseg.api.inputs import (
     Source,
     as_list,
-    cube_of,
     files_of,
     map_paths,
     open_scenes,
@@ -24,7 +23,7 @@ from isoseg.io.maps.record import MapRecord
 from isoseg.io.maps.side_files import aux_path, stale_paths
 from isoseg.io.maps.writer import Layout, draft_map, write_raster
 from isoseg.io.scene import Scene
-from isoseg.io.xarrays import is_xarray
+from isoseg.io.xarrays import Cube, is_xarray
 from isoseg.model import Model
 from isoseg.options.classify import (
     ClassifyOptions,
@@ -101,7 +100,7 @@ def predict(source: Source, output: PathLike | None = None, **keywords: Any) -> 
             raise OptionError(
                 "give the path of the map to write; only an xarray input's labels are returned as such"
             )
-        return predict_cube(cube_of(source, options), model, options, compare_ranges=options.range_check)
+        return predict_cube(Cube(source), model, options, compare_ranges=options.range_check)
     scenes = open_scenes(source, options, each=options.each, like=model.bands, keep_gaps=model.fill_gaps)
     with Staging([*files_of(scenes), model_file], overwrite=options.overwrite) as staging:
         files = _MapFiles(staging, scenes, output, options)

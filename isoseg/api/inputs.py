@@ -45,16 +45,12 @@ def open_scenes(
 
 def _as_input(source: Any, options: SceneOptions, like: BandSet | None) -> Input:
     if is_xarray(source):
-        source = cube_of(source, options).scene(like)
+        source = Cube(source).scene(like)
     if isinstance(source, ArrayScene) and options.scheduler is not None:
         raise OptionError(
             "`scheduler` is for files; a Dask-backed xarray input uses Dask's current scheduler"
         )
     return source
-
-
-def cube_of(source: Any, options: SceneOptions) -> Cube:
-    return Cube(source, keep_quality_bands=bool(options.bands))
 
 
 def files_of(scenes: list[Scene]) -> list[str]:

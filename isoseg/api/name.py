@@ -12,14 +12,14 @@ from isoseg.analysis.named_map import NamedMap
 from isoseg.analysis.naming import Naming, hold_vote
 from isoseg.api.inputs import recorded_options
 from isoseg.api.keywords import keywords_of
-from isoseg.errors import DataError
+from isoseg.errors import DataError, OptionError
 from isoseg.io.class_names import Entry, read_names
 from isoseg.io.maps.reader import LabelMap
 from isoseg.io.maps.record import MapRecord
 from isoseg.io.maps.writer import draft_map
 from isoseg.io.references.opening import open_reference
 from isoseg.model import Model
-from isoseg.options.analysis import NameOptions
+from isoseg.options.analysis import ONE_SOURCE_OF_NAMES, NameOptions
 from isoseg.options.cleanup import CleanupOptions
 from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.clean_map import cleaned_tiles, cleaning_demand, with_plain_defaults
@@ -35,7 +35,8 @@ def name(source: PathLike, output: PathLike, **keywords: Any) -> NamedMap:
     """Name the classes of any integer label raster. Classes with equal names merge.
 
     `table` is a CSV file, or a dict such as {1: "water", 2: ("forest", "#228b22")}. With `reference`,
-    each class takes the label that falls in it most often. Nothing is cleaned unless that is asked for.
+    each class takes the label that falls in it most often. With neither, the map's own names
+    are used. Nothing is cleaned unless that is asked for.
     """
     given = NameOptions(**keywords)
     with ExitStack() as stack:
@@ -43,12 +44,14 @@ def name(source: PathLike, output: PathLike, **keywords: Any) -> NamedMap:
         cleans = bool(given.smooth or given.smooth_method or given.min_area)
         options = in_pixels(with_plain_defaults(given), labels.grid) if cleans else given
         model = _model_of(labels, options, cleans)
-        reference, entries = None, {}
-        if options.reference is None:
-            entries, inputs = read_names(options.table), [options.table] * isinstance(options.table, str)
-        else:
+        reference, entries, inputs = None, {}, []
+        if options.reference is not None:
             reference = stack.enter_context(open_reference(options.reference, options, labels.grid))
             inputs = reference.files
+        elif options.table is not None:
+            entries, inputs = read_names(options.table), [options.table] * isinstance(options.table, str)
+        else:
+            entries = _own_names(labels)
         staging = stack.enter_context(Staging([*labels.files, *inputs], overwrite=options.overwrite))
         draft = draft_map(staging, output, options)
         model_draft = staging.draft(options.save_model) if options.save_model else None
@@ -87,6 +90,14 @@ def name(source: PathLike, output: PathLike, **keywords: Any) -> NamedMap:
     return result
 
 
+def _own_names(labels: LabelMap) -> dict[int, Entry]:
+    """Names that were typed into the map's legend in QGIS."""
+    entries = {item.value: Entry(item.name) for item in labels.legend() if item.is_named}
+    if not entries:
+        raise OptionError(ONE_SOURCE_OF_NAMES)
+    return entries
+
+
 def _model_of(labels: LabelMap, options: NameOptions, cleans: bool) -> Model | None:
     """The model whose classes are the map's, if there is one."""
     record = labels.record
@@ -120,6 +131,8 @@ def _check_classes(entries: dict[int, Entry], classes: list[ClassArea], labels: 
             f"`table` lists classes that {labels.name} lacks ({unknown or 'nodata'}); its {len(values)} "
             f"run from {values[0]} to {values[-1]}, so check that the table was made for this map"
         )
+    if labels.record.legend and 0 in entries and entries.keys() == {value - 1 for value in values}:
+        raise DataError(f"`table` counts from 0, but the classes of {labels.name} run from 1; add 1 to each")
     if unknown:
         log.warning("these classes of the table are not in the map: %s", unknown)
 

@@ -11,6 +11,7 @@ import click
 
 from isoseg.cli.commands import cli
 from isoseg.errors import IsosegError, OptionError
+from isoseg.executor import Executor
 from isoseg.options.commands import as_flags
 from isoseg.staging import Staging
 
@@ -21,6 +22,7 @@ def main() -> NoReturn:
     # Importing Numba makes many objects and no garbage, and idle BLAS threads spin on our cores.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    Executor.owns_process = True
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     if not {"-v", "--verbose"} & set(sys.argv):

@@ -49,7 +49,7 @@ def over_chunks(
     """`work(start, stop)` for each chunk of samples, in order."""
     d, n = planes.shape
     step = max(CHUNK_VALUES // d // WIDTH, 64) * WIDTH
-    run = executor.map if executor and executor.workers > 1 and n > step else map
+    run = executor.map if executor and n > step and executor.workers > 1 else map
     return list(run(lambda start: work(start, min(start + step, n)), range(0, max(n, 1), step)))
 
 

@@ -37,6 +37,8 @@ def local_std(band: ArrayLike, size: int = 3, mask: ArrayLike | None = None) -> 
         valid &= np.asarray(mask, bool)
     if isinstance(band, np.ma.MaskedArray):
         valid &= ~np.ma.getmaskarray(band)
+    if (fill := getattr(band, "attrs", {}).get("_FillValue")) is not None:  # An xarray DataArray's nodata.
+        valid &= values != fill
     out = np.empty(values.shape, np.float32 if values.dtype == np.float32 else np.float64)
     if not valid.any():
         return np.full_like(out, np.nan)

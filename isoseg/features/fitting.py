@@ -33,6 +33,7 @@ LOG_UNIT = 1.4  # The log's slope halves this many times a band's range above it
 OWN_KNEE = 2 / 3  # Of the taper's joint knee, which has by then shrunk the spread by about as much.
 DENOISE_RADIUS = 2.6  # In mean distances between adjacent pixels,
 DENOISE_RADIUS_CAP = 1.5  # and at most this many standard deviations of the whole scene.
+FLAT_COLOURS = 8  # With so few distinct pixels there is no noise, and smoothing would only invent blends.
 RGB = ("red", "green", "blue")
 LAB_WEIGHTS = (1, 2, 2)  # Shading varies an object's lightness more than its colour.
 
@@ -199,9 +200,15 @@ def _denoised(recipe: Recipe, size: int, pixels: Sample) -> Recipe:
     radius = 0.0
     own, adjacent = (recipe.of_pixels(values, pixels.bands) for values in pixels.neighbours(8_192))
     if own.size:
+        if _is_flat(own):
+            return recipe
         distances = Distribution.of(np.linalg.norm(own.astype(np.float64) - adjacent, axis=0))
         radius = min(DENOISE_RADIUS * distances.moments()[0], DENOISE_RADIUS_CAP * _total_spread(_each(own)))
     return replace(recipe, denoise=Denoise(tuple(strides), _in_range(radius)))
+
+
+def _is_flat(features: np.ndarray) -> bool:
+    return all(len(np.unique(row)) <= FLAT_COLOURS for row in features)
 
 
 def _with_textures(

@@ -1,7 +1,7 @@
 """What all figures share: their axes, their look, and their care with users' text."""
 
 import math
-import warnings
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,7 +14,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
-from isoseg.errors import OptionError
+from isoseg.errors import OptionError, ignoring
 from isoseg.legend import MapClass
 
 INK, MUTED, FAINT = "#1d2733", "#66717e", "#e3e7ec"
@@ -33,6 +33,7 @@ _WIDE_FONTS = (
     "Malgun Gothic",
     "Nirmala UI",
 )
+_STYLING = threading.RLock()  # Matplotlib's settings are shared by all threads.
 _OWN_STYLE = {
     "font.size": 9.5,
     "text.color": INK,
@@ -131,6 +132,9 @@ def class_id(item: MapClass) -> str:
 @contextmanager
 def own_figure(width: float, height: float) -> Iterator[Figure]:
     """A figure for one of isoseg's files, which owes nothing to the user's backend or settings."""
-    with matplotlib.style.context(["default", _OWN_STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with (
+        _STYLING,
+        matplotlib.style.context(["default", _OWN_STYLE]),
+        ignoring(message="Glyph .* missing from"),
+    ):
         yield Figure((width, height), dpi=150, layout="constrained")

@@ -10,6 +10,7 @@ import numpy as np
 
 from isoseg.bands import BandSet
 from isoseg.errors import DataError
+from isoseg.io.grids import is_georeferenced
 from isoseg.io.read import guesses
 from isoseg.io.read.assembly import Source, assemble
 from isoseg.io.read.layered import LayeredScene
@@ -114,9 +115,9 @@ def _readable(dtype: np.dtype) -> np.dtype:
 def _looks_like_rgba(raster: Raster) -> bool:
     if len(raster.channels) != 4:
         return False
-    alpha = guesses.sample_alpha(raster, 3, Window.whole(raster.grid.shape))
+    alpha = guesses.sample_channel(raster, 3, Window.whole(raster.grid.shape))
     if raster.channels[3].dtype != np.uint8:
         return not guesses.is_data(alpha) and alpha.max(initial=0) in _OPAQUE
-    if guesses.is_data(alpha):
+    if guesses.is_data(alpha) and not is_georeferenced(raster.grid):  # If it is, the band is taken for data.
         log.warning(f"the last band of {raster.name} is taken for alpha; if it is data, convert it to float")
     return True

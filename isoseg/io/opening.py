@@ -58,6 +58,10 @@ def _listed(source: Any) -> list[str | Scene]:
             raise OptionError(
                 f"an input cannot be called {name!r}; give a raster, a product folder or an archive"
             )
+        if name.isdigit() and not os.path.lexists(name):
+            raise OptionError(
+                f"there is no input {name}; if it is a band, join `bands` with commas, as in 4,3,2"
+            )
         # Neither Python nor the shells of Windows expand wildcards.
         is_pattern = "*" in name and is_path(name) and not os.path.lexists(name)
         matches = sorted(glob.glob(name)) if is_pattern else []  # noqa: PTH207

@@ -1,6 +1,5 @@
 """The outlines of a raster's patches, by GDAL."""
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +10,7 @@ from numpy.typing import DTypeLike
 from rasterio.errors import NotGeoreferencedWarning
 from rasterio.features import shapes
 
+from isoseg.errors import ignoring
 from isoseg.io.maps.writer import Layout, Tiles, write_raster
 from isoseg.io.scene import Grid
 from isoseg.options.outputs import MapFileOptions
@@ -31,7 +31,7 @@ def outlines(tiles: Tiles, shape: Shape, dtype: DTypeLike, scratch: Path) -> Ite
         write_raster(
             path, Layout(Grid(shape), np.dtype(dtype).name), tiles, MapFileOptions(co=("BLOCKYSIZE=16",))
         )
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        with ignoring(NotGeoreferencedWarning):
             codes = rasterio.open(path)
         with codes:
             for polygon, code in shapes(rasterio.band(codes, 1), connectivity=4):

@@ -81,7 +81,7 @@ class Sheet:
             if len(row.cells) > len(header.cells):
                 raise self.error(
                     row,
-                    f"it has {len(row.cells)} cells under {len(header.cells)} headings; give every column a "
+                    f"it has more cells than the {len(header.cells)} headings; give every column a "
                     f"heading, and put quotes around any cell with {self.delimiter!r} in it",
                 )
         return Sheet(self.name, self.delimiter, rows, header)

@@ -1,6 +1,5 @@
 """Reading vector files, and placing their shapes on a grid. Import it only when one is given."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 import shapely
 from rasterio.crs import CRS
 
-from isoseg.errors import DataError, FileError
+from isoseg.errors import DataError, FileError, ignoring
 from isoseg.io import grids
 from isoseg.io.read.names import is_path, local_file
 from isoseg.io.redaction import redact
@@ -38,7 +37,7 @@ def read_shapes(source: str, fields: Sequence[str] | None = ()) -> Shapes:
         raise FileError(f"{name} does not exist; check the path")
     try:
         # Heights and measures are dropped, of which pyogrio would warn.
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring():
             layers = [found for found, kind in pyogrio.list_layers(path) if kind is not None]
             if (layer not in layers) if layer else len(layers) != 1:
                 raise DataError(

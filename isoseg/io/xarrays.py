@@ -1,6 +1,5 @@
 """xarray's DataArrays and Datasets as scenes, and labels as DataArrays."""
 
-import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,10 +16,7 @@ from isoseg.io.scene import Grid, Scene
 from isoseg.legend import Legend
 from isoseg.tiles import Window
 
-log = logging.getLogger(__name__)
-
 _SPATIAL_DIMS = (("y", "x"), ("latitude", "longitude"), ("lat", "lon"))
-_QUALITY_BANDS = ("scl", "qa_pixel", "qa_radsat", "qa_aerosol", "fmask")
 _HELD: ContextVar[tuple[Window, np.ndarray] | None] = ContextVar("held", default=None)
 
 
@@ -71,7 +67,7 @@ def window_of(scene: Scene) -> Window:
 class Cube:
     """Bands, rows and columns, as rioxarray, odc-stac and stackstac make them."""
 
-    def __init__(self, source: Any, *, keep_quality_bands: bool = False) -> None:
+    def __init__(self, source: Any) -> None:
         with needing_extra("xarray", "an xarray input"):
             import rioxarray  # noqa: F401 (it adds the .rio accessor)
 
@@ -89,14 +85,10 @@ class Cube:
             )
         stacks = [_stacked(layer, self._dims) for layer in layers]
         self.values: Any = stacks[0] if len(stacks) == 1 else np.concatenate(stacks)
-        wanted = [i for i, band in enumerate(bands) if str(band["names"]).lower() not in _QUALITY_BANDS]
-        if 0 < len(wanted) < len(bands) and not keep_quality_bands:
-            log.warning("a quality band is left out, and not applied; mask clouds first, as with .where()")
-            self.values, bands = self.values[wanted], [bands[i] for i in wanted]
         self._details = {key: [band[key] for band in bands] for key in bands[0]}
         spatial = layers[0].rio.set_spatial_dims(y_dim=self._dims[0], x_dim=self._dims[1], inplace=False)
         placed = all(dim in spatial.coords for dim in self._dims) and spatial.rio.crs is not None
-        self._grid = Grid(self.values.shape[1:], spatial.rio.transform() if placed else None, spatial.rio.crs)
+        self._grid = Grid(self.values.shape[1:], _transform(spatial) if placed else None, spatial.rio.crs)
         self._coords = layers[0].drop_vars(
             [name for name, c in layers[0].coords.items() if c.size > 1 and set(c.dims) - set(self._dims)]
         )
@@ -132,6 +124,15 @@ class Cube:
         variables = {name: coord.variable for name, coord in coords.items() if name != "band"}
         result = xarray.DataArray(labels, variables, self._dims, "classes", attrs).rio.write_nodata(0)
         return result.rio.write_crs(self._grid.crs) if self._grid.crs else result
+
+
+def _transform(layer: Any) -> Any:
+    """The stored transform is the more exact, but goes stale when an array is coarsened or flipped."""
+    stored, measured = layer.rio.transform(), layer.rio.transform(recalc=True)
+    slack = 0.01 * abs(measured.determinant) ** 0.5 / max(layer.rio.shape)
+    return (
+        stored if np.allclose(stored[:2] + stored[3:5], measured[:2] + measured[3:5], 0, slack) else measured
+    )
 
 
 def _spatial_dims(source: Any) -> tuple[str, str]:

@@ -45,6 +45,9 @@ class ReferenceOptions(Options):
     )
 
 
+ONE_SOURCE_OF_NAMES = "the names come from `table` or from `reference`; give one of the two"
+
+
 class NameOptions(MapFileOptions, RunOptions, CleanupOptions, ReferenceOptions):
     section = "Input"
 
@@ -60,8 +63,8 @@ class NameOptions(MapFileOptions, RunOptions, CleanupOptions, ReferenceOptions):
 
     def check(self) -> None:
         super().check()
-        if (self.table is None) == (self.reference is None):
-            raise OptionError("the names come from `table` or from `reference`; give one of the two")
+        if self.table is not None and self.reference is not None:
+            raise OptionError(ONE_SOURCE_OF_NAMES)
         if self.table is not None and (unused := ReferenceOptions.of(self).given()):
             raise OptionError(f"`{next(iter(unused))}` describes a `reference`; leave it out with `table`")
 

@@ -10,6 +10,14 @@ from isoseg.errors import IsosegError, OptionError
 from isoseg.options.kinds import Kind
 
 SECTIONS = ("Input", "Features", "Fit", "Clean-up", "More", "Output", "Running")
+_KNOWN_ELSEWHERE_AS = {
+    "k": "classes",
+    "n": "per_class",
+    "n_clusters": "classes",
+    "n_jobs": "threads",
+    "n_segments": "regions",
+    "random_state": "seed",
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,7 @@ class Options(_Frozen):
     def __init__(self, **values: Any) -> None:
         specs = self.specs()
         for name in values.keys() - specs.keys():
-            similar = get_close_matches(name, specs, n=1)
+            similar = get_close_matches(_KNOWN_ELSEWHERE_AS.get(name, name), specs, n=1)
             raise OptionError(
                 f"there is no option {name!r} here" + (f"; try `{similar[0]}`" if similar else "")
             )

@@ -48,7 +48,8 @@ class CleanupOptions(Options):
     smooth: int | None = option(
         None,
         window_size(MAX_WINDOW),
-        "Smooth the classes in a window this many pixels wide; 0 for none. Default: the preset's, if any.",
+        "Smooth the classes in a window this many pixels wide; 0 for none. "
+        "Default: as the preset or model says; in clean, 3 unless `min_area` is given.",
         everyday=True,
     )
     smooth_method: str | None = option(
@@ -60,7 +61,7 @@ class CleanupOptions(Options):
         None,
         AREA,
         "Absorb patches smaller than this, in pixels or as 900m2, 0.5ha or 1km2; 0 for none. "
-        "Default: the preset's, if any.",
+        "Default: as the preset or model says; in clean, 10 unless `smooth` is given.",
         everyday=True,
     )
     connectivity: int = option(

@@ -17,7 +17,7 @@ def _count_or_range(value: Any) -> int | tuple[int, int]:
         value = value.split("-")
     if isinstance(value, str) or not hasattr(value, "__iter__"):
         return integer(1).parse(value)
-    low, high = map(to_integer, value)
+    low, high = map(to_integer, (min(value), max(value)) if isinstance(value, range) else value)
     require(1 <= low <= high)
     return low if low == high else (low, high)
 
@@ -38,7 +38,7 @@ class IsodataOptions(Options):
 
     classes: int | tuple[int, int] | None = option(
         None,
-        Kind(_count_or_range, "a count such as 8, or a range such as 5-12", "N|LOW-HIGH"),
+        Kind(_count_or_range, "a count such as 8, or a range: 5-12, or (5, 12) in Python", "N|LOW-HIGH"),
         "How many classes: a count, or a range to choose from. By default the data decide.",
         short="-k",
         everyday=True,

@@ -5,6 +5,7 @@ import os
 import re
 from typing import Any
 
+from isoseg.errors import OptionError
 from isoseg.options.base import Options, option
 from isoseg.options.kinds import FLAG, INPUT_FILE, TEXT, Kind, require, several, to_integer
 from isoseg.options.limits import MAX_BANDS
@@ -79,7 +80,10 @@ class InputOptions(Options):
         everyday=True,
     )
     mask: str | None = option(
-        None, INPUT_FILE, "A raster, on any grid, that is 0 or nodata where pixels are to be left out."
+        None,
+        INPUT_FILE,
+        "A raster, on any grid, that is 0 or nodata where pixels are to be left out; or a product's "
+        "QA_PIXEL or SCL file. For polygons, use `aoi`.",
     )
     nodata: float | None = option(
         None, NODATA, "The stored value that marks missing pixels, in place of the input's own tag."
@@ -96,3 +100,8 @@ class InputOptions(Options):
     guess: bool = option(
         True, FLAG, "Recognise fill that is not tagged as nodata, and near infrared that is tagged as alpha."
     )
+
+    def check(self) -> None:
+        super().check()
+        if str(self.mask).lower().endswith((".shp", ".geojson", ".kml")):
+            raise OptionError("`mask` takes a raster; give polygons as `aoi`")

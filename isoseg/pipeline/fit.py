@@ -20,7 +20,7 @@ from isoseg.options.clustering import INIT_METHODS, IsodataOptions
 from isoseg.options.limits import MAX_CLASSES
 from isoseg.options.presets import resolve
 from isoseg.palette import class_colors
-from isoseg.pipeline.ranges import band_ranges
+from isoseg.pipeline.ranges import band_ranges, check_centres
 from isoseg.pipeline.sample import Sample, physical
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,9 @@ def fit_model(sample: Sample, options: ModelOptions, executor: Executor) -> Mode
     """`options` are `settled`."""
     recipe = fit_recipe(options, sample.bands, sample.patches)
     features = sample.features(recipe)
+    ranges = band_ranges(sample)
+    if not isinstance(options.init, str):
+        check_centres(np.array(options.init), ranges)
     clustering = cluster(features, recipe, options, executor)
     if len(clustering.centres) > MAX_CLASSES:
         raise DataError(
@@ -57,7 +60,6 @@ def fit_model(sample: Sample, options: ModelOptions, executor: Executor) -> Mode
             clustering = replace(clustering, covariances=class_covariances(features.T, clustering.centres))
 
     labels = Labeller(clustering.centres, clustering.covariances, rule).label(features)
-    ranges = band_ranges(sample)
     means = _band_means(sample, labels, len(clustering.centres))
     order = np.argsort(np.clip(means, *ranges.T).mean(axis=1), kind="stable")
     clustering, means = _reordered(clustering, order), means[order]
@@ -117,7 +119,7 @@ def _note_outcome(clustering: Clustering, options: ModelOptions, pixels: int) ->
     if options.algorithm == "guarded":
         if isinstance(options.classes, int) and found < options.classes:
             log.warning(
-                "the pixels have too few distinct values for %d classes, so there are %d",
+                "the pixels have too few distinct values for %d classes, and give %d",
                 options.classes,
                 found,
             )

@@ -1,9 +1,11 @@
 """Whether a scene's values are like those that a model was fitted on."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
+from isoseg.core import Labeller
 from isoseg.errors import DataError
 from isoseg.model import RANGE_PERCENTILES, Model
 from isoseg.options.classify import SampleOptions
@@ -12,6 +14,12 @@ from isoseg.pipeline.sample import Sample, draw_sample, physical
 
 _MOST_PIXELS = 2**15
 _GLANCE = 2**14
+# Median distances from the nearest centre, in RMS cluster radii. A model's own scene has 0.8, a
+# neighbouring scene or day up to 2.2, another season 3, and Sentinel-2's offset of 1000 from 4 to 7.
+_ILL_FITTING, _UNFIT = 2.5, 3.5
+_ONE_CLASS = 0.8
+
+log = logging.getLogger(__name__)
 
 
 def band_ranges(sample: Sample) -> np.ndarray:
@@ -25,10 +33,11 @@ def band_ranges(sample: Sample) -> np.ndarray:
 def check_scenes(run: Run, model: Model, *, compare_ranges: bool, pixels: int = _GLANCE) -> None:
     """Glance at each scene before labelling it: note what is masked, and refuse what cannot work."""
     for source in run.scenes:
-        sample = draw_sample(replace(run, scenes=[source]), SampleOptions(), 0, pixels)
+        sample = draw_sample(replace(run, scenes=[source]), SampleOptions(), model.recipe.halo, pixels)
         source.scene.close()
         if compare_ranges:
             _check_ranges(sample, model, source.scene.name)
+            _check_fit(sample, model, source.scene.name)
 
 
 def _check_ranges(sample: Sample, model: Model, name: str) -> None:
@@ -54,6 +63,35 @@ def _check_ranges(sample: Sample, model: Model, name: str) -> None:
             f"{name}: {sample.bands.used[index].label} spans {found[index, 0]:.4g} to {found[index, 1]:.4g}, "
             f"but the model was fitted on {low[index]:.4g} to {high[index]:.4g}; bring the scene to the "
             "same units, or go on with `range_check=False`"
+        )
+
+
+def _check_fit(sample: Sample, model: Model, name: str) -> None:
+    """An offset can leave each band within its range, and yet put the pixels far from every class."""
+    fit = model.clustering
+    radius = np.sqrt(max(fit.inertia / fit.sizes.sum(), 0.01 * fit.centres.var(axis=0).sum()))
+    shaped = model.settings.get("metric") == "mahalanobis"
+    labeller = Labeller(fit.centres, fit.covariances, "mahalanobis" if shaped else "euclidean")
+    labels, distances, _ = labeller.scores(sample.features(model.recipe))
+    if len(fit.centres) == 1 or (distance := np.sqrt(np.median(distances))) <= _ILL_FITTING * radius:
+        return
+    if distance > _UNFIT * radius and (share := np.bincount(labels).max() / len(labels)) > _ONE_CLASS:
+        raise DataError(
+            f"{name} is unlike all the model's classes, and {share:.0%} of it would fall into one; check its "
+            "units and offset, or go on with `range_check=False`"
+        )
+    log.warning(
+        f"most of {name} lies far from every class of the model, as in another season, so the classes may "
+        "not mean the same; if so, fit a model to both scenes with `each`"
+    )
+
+
+def check_centres(centres: np.ndarray, ranges: np.ndarray) -> None:
+    """Refuse starting centres (k, bands) in other units than the bands, which span `ranges` (bands, 2)."""
+    if np.abs(centres).max(axis=1).min() > 100 * np.abs(ranges).max() > 0:
+        raise DataError(
+            f"the centres in `init` reach {np.abs(centres).max():.4g}, but the bands span {ranges.min():.4g} "
+            f"to {ranges.max():.4g}; give them in those units, after any scale and offset"
         )
 
 

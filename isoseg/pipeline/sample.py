@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 _USUAL_COUNT = 2**18
 _USUAL_VALUES = 2**22  # Scenes with many bands give fewer pixels.
 _LEAST_COUNT = 2**15
+_OTHER_UNITS = 15  # Bytes against reflectance x 10,000 differ by about this much, or more.
 _PATCH_SHAPE = (256, 512)
 _MOST_GROWTH = 16  # Of a lattice, from one try to the next, on a scene that is mostly empty.
 
@@ -147,6 +149,7 @@ def _read(run: Run, lattices: list[Lattice], halo: int) -> Sample:
             pieces[index].append((thinned, pixels))
         if len(sources) > 1 and place == last_places[index]:
             sources[index].scene.close()  # Hundreds of scenes would use up the open files.
+    _check_units([source.scene for source in sources], pieces)
     bands = sources[0].scene.bands
     patches = [
         (_in_units_of(patch, source.scene.bands, bands), chosen)
@@ -181,6 +184,24 @@ def _patches(
         chosen = valid[core.within(outer)] & lattice.sampled(core)
         if chosen.any():
             yield make_patch(values, valid, *lattice.lines(outer), scene.grid.shape), chosen
+
+
+def _check_units(scenes: list[Scene], pieces: list[list[tuple[Window, Pixels]]]) -> None:
+    """Scenes that are stored differently, and differ vastly in value, would each keep classes to itself."""
+    storage = [(scene.dtype.kind, scene.dtype.itemsize, scene.bands.used[0].scale == 1) for scene in scenes]
+    if len(set(storage)) == 1:
+        return
+    sizes = {}
+    for index, (scene, found) in enumerate(zip(scenes, pieces, strict=True)):
+        if found:
+            values = physical(np.hstack([pixels.values[:, pixels.valid] for _, pixels in found]), scene.bands)
+            sizes[index] = np.nanpercentile(np.abs(values), 99)
+    for low, high in permutations(sizes, 2):
+        if storage[low] != storage[high] and sizes[high] > _OTHER_UNITS * sizes[low] > 0:
+            raise DataError(
+                f"{scenes[low].name} reaches {sizes[low]:.4g} but {scenes[high].name} {sizes[high]:.4g}, "
+                "so one model cannot serve both; bring them to the same units"
+            )
 
 
 def _in_units_of(patch: Patch, own: BandSet, common: BandSet) -> Patch:

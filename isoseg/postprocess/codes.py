@@ -20,6 +20,8 @@ def through_codes(
         valid = ~np.ma.getmaskarray(labels) & _as_mask(mask, labels.shape)
         masked.data[...] = through_codes(clean, labels.data, nodata, valid)
         return masked
+    if nodata is None:  # As an xarray DataArray holds it.
+        nodata = getattr(labels, "attrs", {}).get("_FillValue")
     values = np.asarray(labels)
     if values.ndim != 2 or values.dtype.kind not in "iub":
         raise DataError(

@@ -22,6 +22,7 @@ from . import fields, outputs
 from .command import find_command, run
 from .job import Job
 from .rasters import HeldRaster
+from .styles import refresh
 
 COMMAND_SETTING = "ISOSEG_COMMAND"
 ICON = str(Path(__file__).with_name("icon.svg"))
@@ -143,9 +144,11 @@ class Algorithm(QgsProcessingAlgorithm):
             if feedback.isCanceled():
                 return {}
             command = [*self._command, self.name(), "--progress=lines", *arguments, "--", *inputs]
-            printed = run(command, [Path(path) for path in job.outputs.values()], feedback)
+            controls = {field.flag: field.control for field in self._fields}
+            printed = run(command, [Path(path) for path in job.outputs.values()], controls, feedback)
             if printed is None:
                 return {}
+            job.succeeded = True
             for field in written:
                 field.finish(job, printed, inputs[0])
         finally:
@@ -154,6 +157,16 @@ class Algorithm(QgsProcessingAlgorithm):
         self._name_result(context)
         feedback.setProgress(100)
         return job.outputs
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, str]:
+        """A layer that shows a replaced file would keep its old legend, and lend it to the next algorithm."""
+        job = self._job
+        for path in job.outputs.values() if job.succeeded else ():
+            for layer in job.layers_on(path):
+                refresh(layer)
+        return {}
 
     def _inputs(self) -> tuple[list[str], list[str]]:
         """The files to read, and the options that stand for their layers' settings."""

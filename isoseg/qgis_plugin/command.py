@@ -21,6 +21,7 @@ from .drafts import Drafts
 
 _WINDOWS = os.name == "nt"
 _WHERE_TO_SET = "Settings > Options > Processing > Providers > isoseg"
+_USUAL_PLACE = r"Scripts\isoseg.exe" if _WINDOWS else "bin/isoseg"
 _QGIS_VARIABLES = ("PYTHON", "PROJ", "GDAL")
 _POLL_SECONDS = 0.05
 _SECONDS_TO_STOP = 2
@@ -31,8 +32,11 @@ _STAGE_SHARES = {"Sampling": 0.25, "Labelling": 0.7, "Writing": 0.9}
 def find_command(setting: str | None) -> list[str]:
     """The one in the settings, else the one that installed the plugin, else one on the PATH."""
     if setting:
-        if not Path(setting).is_file():
-            raise QgsProcessingException(f"There is no command at {setting}. Correct it in {_WHERE_TO_SET}.")
+        if not Path(setting).is_file() or Path(setting).name.startswith("python"):
+            raise QgsProcessingException(
+                f"There is no command at {setting}. In {_WHERE_TO_SET}, choose the file "
+                f"{_USUAL_PLACE} of the Python that isoseg is installed in."
+            )
         return [setting]
     record = Path(__file__).with_name("command.json")
     candidates = [json.loads(record.read_bytes())] if record.exists() else []
@@ -50,10 +54,15 @@ def find_command(setting: str | None) -> list[str]:
     )
 
 
-def run(command: list[str], outputs: list[Path], feedback: QgsProcessingFeedback) -> str | None:
-    """Run to the end and return what was printed, or None if the user cancels."""
+def run(
+    command: list[str], outputs: list[Path], controls: dict[str, str], feedback: QgsProcessingFeedback
+) -> str | None:
+    """Run to the end and return what was printed, or None if the user cancels.
+
+    `controls` says what each flag is in the dialog.
+    """
     feedback.pushCommandInfo(subprocess.list2cmdline(command) if _WINDOWS else shlex.join(command))
-    drafts, messages = Drafts(outputs), _Messages(feedback)
+    drafts, messages = Drafts(outputs), _Messages(feedback, controls)
     with tempfile.TemporaryFile() as printed, _start(command, printed, drafts) as process:
         try:
             for line in _lines(process, feedback):
@@ -120,8 +129,8 @@ def _lines(process: subprocess.Popen[bytes], feedback: QgsProcessingFeedback) ->
 class _Messages:
     """Passes the command's progress and notes to QGIS, and keeps its error."""
 
-    def __init__(self, feedback: QgsProcessingFeedback) -> None:
-        self._feedback = feedback
+    def __init__(self, feedback: QgsProcessingFeedback, controls: dict[str, str]) -> None:
+        self._feedback, self._controls = feedback, controls
         self._spans: dict[str, tuple[float, float]] = {}
         self.error = self.last_stray = ""
 
@@ -129,12 +138,17 @@ class _Messages:
         if progress := re.fullmatch(r"progress: (.+) (\d+)%", line):
             self._advance(progress[1], int(progress[2]))
         elif line.startswith("isoseg: error: "):
-            self.error = line.removeprefix("isoseg: error: ")
+            self.error = self._explained(line.removeprefix("isoseg: error: "))
         elif line.startswith("isoseg: "):
-            self._feedback.pushWarning(line.removeprefix("isoseg: "))
+            self._feedback.pushWarning(self._explained(line.removeprefix("isoseg: ")))
         elif line:
             self.last_stray = line
             self._feedback.pushConsoleInfo(line)
+
+    def _explained(self, message: str) -> str:
+        flags = [flag for flag in dict.fromkeys(re.findall(r"--[a-z-]+", message)) if flag in self._controls]
+        meanings = "; ".join(f"{flag} is {self._controls[flag]}" for flag in flags)
+        return f"{message} (In the dialog, {meanings}.)" if flags else message
 
     def _advance(self, stage: str, percent: int) -> None:
         if stage not in self._spans:

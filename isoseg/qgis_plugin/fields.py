@@ -38,6 +38,12 @@ class Field:
         self.optional = self.default is None and not entry["required"]
         self._values: list[str] = []
 
+    @property
+    def control(self) -> str:
+        """How to find it in the dialog."""
+        where = " under Advanced" * self.entry.get("advanced", False)
+        return f"“{self.label}”{where}" + ", unticked" * (self.default is True)
+
     def parameters(self) -> list[Parameter]:
         raise NotImplementedError
 

@@ -19,7 +19,7 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
 )
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QThread
 
 _PLACES = ("extent", "source", "vectorDestination")
 
@@ -36,7 +36,13 @@ class Job:
         self.transforms = context.transformContext()
         self.outputs: dict[str, str] = {}
         """The paths that will be written, by parameter."""
+        self.succeeded = False
         self._scratch: list[Path] = []
+        project = context.project()
+        layers = project.mapLayers().values() if project else ()
+        self._project = project
+        self._files = {layer.id(): layer.source().split("|")[0] for layer in layers}
+        self._edited = {layer.id() for layer in layers if layer.isEditable()}
 
     def text(self, name: str) -> str:
         return self.algorithm.parameterAsString(self.values, name, self.context)
@@ -57,6 +63,17 @@ class Job:
         """Whether the layer is in the project."""
         project = self.context.project()
         return project is not None and project.mapLayer(layer.id()) is not None
+
+    def layers_on(self, path: str) -> list[QgsMapLayer]:
+        """The project's layers that show this file, if this is their thread."""
+        layers = filter(None, (self._project.mapLayer(key) for key in self._ids_on(path)))
+        return [layer for layer in layers if layer.thread() == QThread.currentThread()]
+
+    def is_being_edited(self, path: str) -> bool:
+        return not self._edited.isdisjoint(self._ids_on(path))
+
+    def _ids_on(self, path: str) -> list[str]:
+        return [key for key, file in self._files.items() if Path(file) == Path(path)]
 
     def pass_cancel_to(self, other: QgsFeedback) -> None:
         self.feedback.canceled.connect(other.cancel, Qt.ConnectionType.DirectConnection)

@@ -59,6 +59,11 @@ class VectorOutput(RasterOutput):
     def _parameter(self, options: dict[str, bool]) -> Parameter:
         return QgsProcessingParameterVectorDestination(self.name, self.label, **options)
 
+    def locate(self, job: Job) -> None:
+        super().locate(job)
+        if job.is_being_edited(path := job.outputs[self.name]):
+            raise QgsProcessingException(f"{path} is being edited; stop editing it, or choose another name.")
+
     def finish(self, job: Job, printed: str, source: str) -> None:
         legend = saved_legend(source)
         on_loading(job.outputs[self.name], job.context, lambda layer: style_features(layer, legend))

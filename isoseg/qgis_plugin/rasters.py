@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from pathlib import Path
 
 from qgis.core import QgsMapLayerStyle, QgsProcessingException, QgsRasterLayer, QgsRectangle
@@ -30,7 +31,9 @@ class HeldRaster:
         self._assigned_crs = crs_text(crs) if crs.isValid() and crs != provider.crs() else None
         # QGIS hangs a picture below the x axis, where the command would count rows upwards from it.
         is_picture = layer.extent() == QgsRectangle(0, -layer.height(), layer.width(), 0)
-        self._needs_placing = is_picture and job.has_coordinates()
+        # It also draws a photograph as stored, where the command would turn it upright.
+        is_turned = is_picture and bool(re.search(r"EXIF_Orientation=[2-8]", provider.htmlMetadata()))
+        self._needs_placing = is_turned or (is_picture and job.has_coordinates())
 
         bands = range(1, layer.bandCount() + 1)
         self._nodata = [Nodata.of(provider, band) for band in bands]

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
+    QgsMapLayer,
     QgsPalettedRasterRenderer,
     QgsProcessingContext,
     QgsProcessingLayerPostProcessorInterface,
@@ -39,9 +40,16 @@ def saved_legend(path: str) -> list[LegendRow]:
     return legend_of(QgsRasterLayer(path))
 
 
+def refresh(layer: QgsMapLayer) -> None:
+    """Show a file that has been replaced."""
+    layer.reload()
+    if legend_of(layer):
+        style_map(layer)
+    layer.triggerRepaint()
+
+
 def style_map(layer: QgsRasterLayer) -> None:
     """Processing opens results without the style beside them."""
-    layer.reload()  # A layer that was open on an overwritten file is used again.
     layer.loadNamedStyle(str(Path(layer.source()).with_suffix(".qml")))
 
 

@@ -156,3 +156,22 @@ def test_faults_leave_every_file_as_it_was(classified, tmp_path):
         with pytest.raises(error, match=cause):
             isoseg.name(classified, target, overwrite=True, **keywords)
     assert listing(tmp_path) == before
+
+
+def test_a_table_that_counts_from_zero_is_refused(classified, tmp_path):
+    with pytest.raises(DataError, match="counts from 0"):
+        isoseg.name(classified, tmp_path / "named.tif", table=dict(enumerate("abcdef")))
+
+
+def test_names_typed_in_qgis_merge_without_a_table(olinda, tmp_path):
+    path = isoseg.classify(olinda, tmp_path / "map.tif", classes=3).path
+    style = path.with_suffix(".qml")
+    style.write_text(style.read_text().replace("Class 2", "land").replace("Class 3", "land"))
+    assert [item.name for item in isoseg.name(path, tmp_path / "named.tif").classes] == ["Class 1", "land"]
+
+
+def test_another_maps_unedited_style_lends_no_names(classified, tmp_path):
+    isoseg.name(classified, tmp_path / "a.tif", table={1: "water"})
+    isoseg.name(classified, tmp_path / "b.tif", table={1: "shadow"})
+    (tmp_path / "b.qml").replace(tmp_path / "a.qml")
+    assert names_of(tmp_path / "a.tif")[1] == "water"

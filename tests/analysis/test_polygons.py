@@ -128,3 +128,14 @@ def test_hectares_are_geodesic(tmp_path, crs, transform, shape):
     np.testing.assert_allclose(
         [result.classes[value - 1].hectares for value in fields["class"]], true, rtol=0.005
     )
+
+
+def test_overwriting_spares_a_geopackage_with_other_layers(tmp_path):
+    labels = write(tmp_path / "map.tif", patches((20, 20)), nodata=0)
+    isoseg.polygons(labels, tmp_path / "survey.gpkg")
+    isoseg.polygons(labels, tmp_path / "survey.gpkg", overwrite=True)
+    project = (tmp_path / "survey.gpkg").rename(tmp_path / "project.gpkg")
+    before = project.read_bytes()
+    with pytest.raises(FileError, match=r"other layers \(survey\)"):
+        isoseg.polygons(labels, project, overwrite=True)
+    assert project.read_bytes() == before

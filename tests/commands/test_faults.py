@@ -180,3 +180,15 @@ def test_damaged_compiled_code_is_made_again(tmp_path):
         index.write_bytes(index.read_bytes()[:40])
     assert indexes
     assert output() == expected
+
+
+@posix_only
+def test_a_forked_child_can_classify_after_its_parent_has(scene, tmp_path):
+    program = """if True:
+        import multiprocessing, sys, isoseg
+        isoseg.classify(sys.argv[1], "parent.tif", classes=4)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            pool.apply_async(isoseg.classify, (sys.argv[1], "child.tif"), {"classes": 4}).get(60)
+    """
+    subprocess.run([sys.executable, "-c", program, scene], cwd=tmp_path, check=True)
+    assert_array_equal(read(tmp_path / "child.tif"), read(tmp_path / "parent.tif"))

@@ -85,3 +85,25 @@ def test_a_class_absent_from_a_scene_keeps_its_row(model, olinda, tmp_path, capl
     assert [item.value for item in result.classes] == [1, 2, 3, 4, 5]
     assert min(item.pixels for item in result.classes) == 0
     assert "stays in its legend" in caplog.text
+
+
+def test_an_offset_that_stays_within_each_bands_range_is_refused(tmp_path):
+    covers = np.uint16([[200, 3000, 400], [3000, 300, 200], [400, 400, 3000]])
+    noise = np.random.default_rng(0).integers(0, 100, (3, 60, 90), np.uint16)
+    values = covers.T.repeat(30, axis=1)[:, None] + noise
+    model = isoseg.fit(write(tmp_path / "a.tif", values), classes=3, preset="spectral")
+    shifted = write(tmp_path / "b.tif", values[:, :, :30] + np.uint16([1000, 0, 1000])[:, None, None])
+    with pytest.raises(DataError, match="unlike all the model's classes"):
+        isoseg.predict(shifted, tmp_path / "map.tif", model=model)
+
+
+def test_scenes_in_different_units_cannot_share_a_model(olinda, tmp_path):
+    reflectance = write(tmp_path / "reflectance.tif", read(olinda, None) / np.float32(255))
+    with pytest.raises(DataError, match="same units"):
+        isoseg.classify([olinda, reflectance], tmp_path / "maps", each=True)
+
+
+def test_starting_centres_in_other_units_are_refused(olinda, tmp_path):
+    reflectance = write(tmp_path / "reflectance.tif", read(olinda, None) / np.float32(255))
+    with pytest.raises(DataError, match="in those units"):
+        isoseg.fit(reflectance, preset="spectral", init=[[8000] * 6, [12000] * 6])

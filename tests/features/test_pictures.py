@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import isoseg
 from isoseg.bands import Band, BandSet
-from isoseg.errors import OptionError
+from isoseg.errors import DataError, OptionError
 from isoseg.features import Recipe, fit_recipe
 
 RECIPES = [
@@ -115,3 +115,20 @@ def test_textures_of_equal_mean_and_spread_are_told_apart(turns):
     mosaic = np.choose(truth, [(each - each.mean()) / each.std() for each in textures])
     labels = isoseg.segment(mosaic, preset="texture", classes=3)
     assert adjusted_rand_score(truth.ravel(), labels.ravel()) > 0.88
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK"])
+def test_a_pillow_image_is_segmented_by_its_colours(rgb, mode):
+    picture = Image.fromarray(rgb).convert(mode)
+    assert_array_equal(isoseg.segment(picture), isoseg.segment(np.array(picture.convert("RGB"))))
+
+
+def test_bands_first_is_not_mistaken_for_a_thin_picture(planes):
+    with pytest.raises(DataError, match="channel_axis=0"):
+        isoseg.segment(planes)
+
+
+def test_flat_colours_stay_exact():
+    stripes = np.tile(np.uint8([[10, 10, 10], [30, 20, 10], [200, 200, 250]]), (40, 20, 1))
+    labels = isoseg.segment(stripes, preset="landcover", smooth=0, min_area=0)
+    assert adjusted_rand_score(labels.ravel(), stripes[..., 0].ravel()) == 1

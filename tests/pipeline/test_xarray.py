@@ -71,7 +71,7 @@ def test_bands_are_found_by_name_in_a_dataset_or_a_stack(small):
     dataset = named.to_dataset("band")[NAMES[::-1]].expand_dims(time=[np.datetime64("2020-01-01", "ns")])
     for band in dataset.values():
         band.attrs["nodata"] = 0
-    dataset["scl"] = dataset["red"] * 0
+    dataset["scl"] = dataset["red"] * 0 + 4
     stack = named.where(named > 0).expand_dims(time=1).assign_coords(common_name=("band", NAMES))
     for source in dataset, dataset.chunk(50), stack, stack.transpose("x", "band", "y", "time").chunk(50):
         assert_array_equal(isoseg.predict(source, model=model, guess=False), expected)
@@ -93,3 +93,22 @@ def test_what_cannot_work_is_refused(small):
         isoseg.predict(cube.chunk(50), model=model, regions=4)
     with pytest.raises(DataError, match="same units"):
         isoseg.predict((cube / 10_000).chunk(50), model=model).compute()
+
+
+def test_a_quality_variable_masks_cloud(small):
+    dataset = small[0].assign_coords(band=NAMES).to_dataset("band")
+    dataset["scl"] = (dataset["red"] * 0 + 4).where(dataset.y > dataset.y[60], 9)
+    labels = isoseg.segment(dataset, preset="spectral", classes=3)
+    assert_array_equal(labels > 0, (dataset["red"] > 0) & (dataset["scl"] == 4))
+
+
+def test_a_coarsened_array_is_placed_by_its_coordinates(small, tmp_path):
+    coarse = small[0].coarsen(x=2, y=2).mean()
+    isoseg.classify(coarse, tmp_path / "map.tif", classes=3)
+    assert_array_equal(rioxarray.open_rasterio(tmp_path / "map.tif").x, coarse.x)
+
+
+def test_filters_honour_an_arrays_fill_value(small):
+    cube, model, _ = small
+    labels = isoseg.predict(cube, model=model)
+    assert_array_equal(isoseg.postprocess.majority(labels, 9) == 0, labels == 0)

@@ -12,7 +12,7 @@ import rasterio.shutil
 from rasterio.enums import MaskFlags
 from rasterio.io import MemoryFile
 
-from isoseg.errors import DataError
+from isoseg.errors import DataError, OptionError
 from isoseg.io.maps.record import FORMAT_TAG, MapRecord
 from isoseg.io.maps.side_files import names_in_dataset, read_style, style_path
 from isoseg.io.maps.writer import Layout, Palette
@@ -40,6 +40,11 @@ class LabelMap:
     """One band of whole numbers, with whatever names and colours it has. Use it in a `with` block."""
 
     def __init__(self, path: PathLike) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise OptionError(
+                f"give the map's path, not a {type(path).__name__}; a result has it as .path, "
+                "and a DataArray is written with .rio.to_raster"
+            )
         self.path = os.fsdecode(path)
         self.name = redact(self.path)
         self._raster = FileRaster(self.path, self.name)
@@ -85,11 +90,12 @@ class LabelMap:
     def legend(self, values: Any = ()) -> Legend:
         """The classes that the map names, and any further `values`.
 
-        A QGIS style outranks GDAL's names and our record, since that is where users edit them.
+        A QGIS style outranks GDAL's names and our record, since that is where users edit them. One that
+        nobody has edited adds nothing to those, and may have been left by another map of this name.
         """
         names = {item.value: item.name for item in self.record.legend} | self._stored_names()
         colors = {value: hex_color(rgba) for value, rgba in (self.palette or {}).items()}
-        for item in read_style(Path(self.path)):
+        for item in read_style(Path(self.path), only_if_edited=bool(names)):
             names[item.value], colors[item.value] = item.name, item.color
         known = sorted(value for value in {*names, *values} if value != self.nodata)
         colors = dict(zip(known, spread_colors(len(known)), strict=True)) | colors

@@ -1,5 +1,6 @@
 """Class names and colours in the forms that GDAL and QGIS read: NAME.tif.aux.xml and NAME.qml."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -75,7 +76,7 @@ def _attribute_table(classes: Sequence[ClassArea]) -> Element:
 
 
 def _style(classes: Sequence[ClassArea]) -> Element:
-    root = Element("qgis", version="3.22.0", styleCategories="Symbology")
+    root = Element("qgis", version="3.22.0", styleCategories="Symbology", isoseg=_checksum(classes))
     renderer = SubElement(SubElement(root, "pipe"), "rasterrenderer", type="paletted", band="1", opacity="1")
     palette = SubElement(renderer, "colorPalette")
     for item in classes:
@@ -85,17 +86,22 @@ def _style(classes: Sequence[ClassArea]) -> Element:
     return root
 
 
-def read_style(raster: Path) -> Legend:
+def _checksum(classes: Sequence[MapClass]) -> str:
+    return str(zlib.crc32(ascii([(item.value, item.name, item.color) for item in classes]).encode()))
+
+
+def read_style(raster: Path, *, only_if_edited: bool = False) -> Legend:
     """The classes in the QGIS style beside a raster, if it has one with a palette."""
     path = style_path(raster)
     if not path.is_file():
         return ()
     try:
-        entries = [entry.attrib for entry in ElementTree.parse(path).iter("paletteEntry")]
-        return tuple(
+        root = ElementTree.parse(path).getroot()
+        classes = tuple(
             MapClass(int(float(entry["value"])), entry.get("label", ""), entry["color"].lower())
-            for entry in entries
+            for entry in (element.attrib for element in root.iter("paletteEntry"))
         )
+        return () if only_if_edited and root.get("isoseg") == _checksum(classes) else classes
     except (ElementTree.ParseError, KeyError, ValueError):
         raise DataError(f"the style {path} is damaged; save it again from QGIS, or delete it") from None
 

@@ -1,7 +1,6 @@
 """Writing a one-band raster, tile by tile."""
 
 import logging
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,8 +16,8 @@ from numpy.typing import DTypeLike
 from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from isoseg.errors import OptionError
-from isoseg.executor import usable_cores
+from isoseg.errors import OptionError, ignoring
+from isoseg.executor import Executor, usable_cores
 from isoseg.io.maps.side_files import aux_path, stale_paths, style_path
 from isoseg.io.scene import Grid
 from isoseg.options.outputs import MapFileOptions
@@ -76,7 +75,8 @@ def write_raster(path: Path, layout: Layout, tiles: Tiles, options: MapFileOptio
     """
     creation = {name.lower(): value for name, value in (pair.split("=", 1) for pair in options.co)}
     path = path.absolute()  # So that GDAL cannot take its start for a protocol.
-    threads = min(options.threads or usable_cores(), _MOST_THREADS)
+    # GDAL's pool of threads lasts as long as the process, and a forked child would wait on it for ever.
+    threads = min(options.threads or usable_cores(), _MOST_THREADS) if Executor.owns_process else 1
     with _gdal_writing():
         if not (_is_png(path) or options.cog):
             _write_tiff(path, layout, tiles, creation, threads)
@@ -139,7 +139,7 @@ def _check_complete(path: Path) -> None:
 def _gdal_writing() -> Iterator[None]:
     try:
         with (
-            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+            ignoring(NotGeoreferencedWarning),
             rasterio.Env(GDAL_PAM_ENABLED=True, GDAL_TIFF_INTERNAL_MASK=True),
         ):
             yield

@@ -65,7 +65,7 @@ def find_scene(path: Path, name: str, member: str | None) -> tuple[Folder, Produ
         return folder, replace(products[0], assets=assets)
     if products:
         raise DataError(
-            f"{name} holds {len(products)} scenes ({_some([product.label for product in products])}); "
+            f"{name} holds {len(products)} scenes ({some([product.label for product in products])}); "
             "give the folder or metadata file of one, or of several with `each`"
         )
     if len(rasters) == 1:
@@ -73,7 +73,7 @@ def find_scene(path: Path, name: str, member: str | None) -> tuple[Folder, Produ
     if not rasters:
         raise DataError(f"{name} holds no raster or satellite product; give an image, or unpack it first")
     raise DataError(
-        f"{name} holds {len(rasters)} rasters that are not named as bands ({_some(rasters)}); "
+        f"{name} holds {len(rasters)} rasters that are not named as bands ({some(rasters)}); "
         "choose one with `subdataset`, or give the files themselves, as layers or with `each`"
     )
 
@@ -112,5 +112,5 @@ def _rasters(members: Collection[str]) -> list[str]:
     return imagery or [member for member in members if suffix(member) in PICTURES]
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     return ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")

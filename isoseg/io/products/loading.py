@@ -9,7 +9,7 @@ from pathlib import Path
 
 from isoseg.io import grids
 from isoseg.io.products.filenames import IMAGERY, band_file, suffix
-from isoseg.io.products.finding import find_scene, products_with, surroundings
+from isoseg.io.products.finding import find_scene, products_with, some, surroundings
 from isoseg.io.products.folders import Folder
 from isoseg.io.products.outlines import CloudOutlines
 from isoseg.io.products.product import Description, Product
@@ -35,6 +35,8 @@ def load_whole(path: Path, name: str, options: InputOptions) -> Source:
         return Source([as_imagery(raster, options) for raster in stored], files=[folder.file(found)])
     rasters = [_load_band(folder, found, member, options) for member in found.reflectance]
     log.info(f"{name}: using {', '.join(map(posixpath.basename, found.reflectance))}")
+    if found.metadata and found.missing and not options.bands:
+        log.warning(f"{name} has no file for {', '.join(found.missing)}, so the other bands are used")
     if all(channel.scale == 1 and channel.dtype.kind != "f" for one in rasters for channel in one.channels):
         log.warning(f"{name} has no metadata that gives a scale, so its values are left unscaled")
     if options.quality_mask and not found.quality:
@@ -81,16 +83,19 @@ class BandFiles:
 
     def finish(self, source: Source) -> None:
         """Add the quality bands and metadata files of the bands that were loaded."""
-        if self.left_out:
-            log.warning(f"left out {len(self.left_out)} of the files given, which are not reflectance bands")
-            source.files += map(str, self.left_out)
+        source.files += map(str, self.left_out)
+        applied = {
+            folder.root / product.quality[0] for folder, product, _ in self._products if product.quality
+        }
+        if unused := sorted(path.name for path in self.left_out - applied):
+            log.warning(f"left out, as not reflectance bands: {some(unused)}")
         for folder, product, whole in self._products:
             rasters = [raster for path, raster in self._loaded.items() if self._bands[path][1] is product]
             if rasters and whole:
                 _with_quality(source, folder, product, rasters, self._options)
                 continue
             source.files += map(folder.file, product.metadata)
-            if rasters and product.quality and self._options.quality_mask:
+            if rasters and product.quality and self._options.quality_mask and not source.quality:
                 quality = posixpath.basename(product.quality[0])
                 log.warning(f"cloud is not masked; to mask it, give {quality} too, or the whole folder")
 

@@ -11,9 +11,9 @@ from isoseg.io.products import sensors
 from isoseg.io.products.filenames import IMAGERY, BandFile, band_file, home, preference, suffix
 from isoseg.io.products.folders import Folder
 from isoseg.io.products.product import Description, Product
-from isoseg.io.products.quality import QUALITY_BANDS, Quality, quality_named
 from isoseg.io.products.radiometry import Scaling, landsat_scaling, sentinel_scaling
 from isoseg.io.read.handles import truncated
+from isoseg.io.read.quality import QUALITY_BANDS, Quality, quality_named
 
 MTL = re.compile(r"_?MTL\.(txt|xml|json)$", re.IGNORECASE)
 MTD = re.compile(r"(MTD_MSIL\w+|product_metadata)\.xml$")
@@ -51,14 +51,20 @@ def _product(folder: Folder, files: list[BandFile], alone: bool) -> Product:
             Description(file.band, common_name, scale, offset, 0 if zero_is_fill else None)
         ]
     quality = best_quality(own) or (best_quality(beside) if alone else None)
-    return Product(label or folder_name, assets, quality, metadata)
+    present = {name_key(file.band) for file in files}
+    absent = (Description(key.upper(), common) for key, common in sensor.items() if key not in present)
+    missing = [f"{band.name} ({band.common_name})" for band in absent if band.is_reflectance]
+    return Product(label or folder_name, assets, quality, metadata, missing)
 
 
 def _metadata(
     folder: Folder, place: str, own: list[str], nearby: list[str], label: str
 ) -> tuple[Scaling, list[str], str]:
     """The scaling, the member that gave it, and a name that tells the sensor."""
-    for member in filter(MTL.search, own if sensors.LANDSAT_ID.search(label) else own + nearby):
+    # Bands that were clipped and renamed still bear their product's identifier.
+    product = sensors.LANDSAT_ID.search(label)
+    related = [member for member in nearby if not product or product[0] in posixpath.basename(member)]
+    for member in filter(MTL.search, own + related):
         text = folder.text(member)
         identity = sensors.LANDSAT_ID.search(text)
         return landsat_scaling(text), [member], identity[0] if identity else ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from isoseg.io.products.quality import Quality
+from isoseg.io.read.quality import Quality
 
 # These see the atmosphere or heat, or only repeat the other bands more sharply.
 _NOT_REFLECTANCE = frozenset({"nir09", "cirrus", "pan", "lwir", "lwir11", "lwir12"})
@@ -32,6 +32,8 @@ class Product:
     """The bands of each file, with the files in spectral order."""
     quality: tuple[str, Quality] | None = None
     metadata: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    """Reflectance bands that the sensor has, and the folder lacks."""
 
     @property
     def reflectance(self) -> list[str]:

@@ -13,8 +13,8 @@ from isoseg.io.products.filenames import IMAGERY, band_file, preference, suffix
 from isoseg.io.products.folders import Folder
 from isoseg.io.products.named import best_quality
 from isoseg.io.products.product import Description, Product
-from isoseg.io.products.quality import quality_named
 from isoseg.io.products.sensors import MSI
+from isoseg.io.read.quality import quality_named
 
 Json = dict[str, Any]
 

@@ -78,6 +78,10 @@ def find_area(aoi: str | Box, grid: Grid, name: str) -> Area:
         x, y = np.array(aoi)[[0, 2, 2, 0, 0]], np.array(aoi)[[1, 1, 3, 3, 1]]
         rings = [np.column_stack(grids.apply(~grid.transform, x, y) if grid.transform else (x, y))]
     area = Area.within(rings, grid.shape)
+    if not area.rows.size and grid.transform is None:
+        raise DataError(
+            f"{name} is not georeferenced; give `aoi` in columns and rows, within {_extent(grid)}"
+        )
     if not area.rows.size:
         raise DataError(f"`aoi` covers no pixel of {name}, which spans {_extent(grid)}; {_advice(aoi)}")
     return area

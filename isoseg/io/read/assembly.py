@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from isoseg.bands import Band, BandSet
@@ -14,6 +15,7 @@ from isoseg.io.read.area import find_area
 from isoseg.io.read.layer import Layer
 from isoseg.io.read.layered import LayeredScene
 from isoseg.io.read.pictures import Paletted
+from isoseg.io.read.quality import is_flags, quality_named
 from isoseg.io.read.raster import Raster, check_size
 from isoseg.io.read.rasters import open_raster
 from isoseg.io.read.resampling import common_grid, on_grid
@@ -62,6 +64,8 @@ def assemble(
     offered = _offered(source.rasters)
     check_size(name, (1, 1), len(offered))
     chosen = choose_bands(name, [pick.band for pick in offered], options.bands, like)
+    if options.bands is None and like is None:
+        chosen = _without_flags(name, chosen)
     picks = [offered[band.number - 1] for band in chosen]
 
     in_use = list(dict.fromkeys(pick.raster for pick in picks))
@@ -78,7 +82,8 @@ def assemble(
             f"{name} has a corner that is 0 in every band, so such pixels are taken for fill; "
             "if they are data, use `guess=False`"
         )
-    screens += _quality_screens(source.quality, picks, grid)
+    stacked = _stacked_quality(offered, picks) if options.quality_mask else []
+    screens += _quality_screens([*source.quality, *stacked], picks, grid)
     if options.mask:
         screens.append(_mask_screen(options.mask, grid, len(picks)))
     scene = LayeredScene(
@@ -102,6 +107,26 @@ def _offered(rasters: Sequence[Raster]) -> list[_Pick]:
     return [
         _Pick(Band(number, channel.name, channel.common_name, channel.scale, channel.offset), raster, index)
         for number, (raster, index, channel) in enumerate(stored, 1)
+    ]
+
+
+def _without_flags(name: str, bands: list[Band]) -> list[Band]:
+    flags = [band for band in bands if is_flags(band.name)]
+    if not 0 < len(flags) < len(bands):
+        return bands
+    log.warning(f"not clustered in {name}, as quality flags: {listing(flags)}")
+    return [band for band in bands if band not in flags]
+
+
+def _stacked_quality(offered: Sequence[_Pick], picks: Sequence[_Pick]) -> list[QualityBand]:
+    """Quality bands that lie among the others, as in an export from Earth Engine."""
+    everything = [pick.raster for pick in picks]
+    return [
+        QualityBand(raster, [channel], quality.rule, [raster] if len(raster.channels) > 1 else everything)
+        for band, raster, channel in offered
+        if is_flags(band.name)
+        and (quality := quality_named(band.label))
+        and all(band != pick.band for pick in picks)
     ]
 
 
@@ -168,7 +193,17 @@ def _mask_screen(path: str, grid: Grid, bands: int) -> Screen:
     mask = open_raster(path)
     if mask.grid.transform and grid.transform and not grids.footprint(mask.grid, grid).area:
         raise DataError(f"the `mask` {mask.name} lies outside the scene; check its coordinate system")
+    # A provider's quality band is almost nowhere 0, so as a plain mask it would hide nothing.
+    quality = quality_named(Path(mask.name).name) if len(mask.channels) == 1 else None
+    if quality and not _is_yes_or_no(mask):
+        return Screen(Layer(on_grid(mask, grid), [0]), quality.rule, list(range(bands)))
     return Screen(Layer(on_grid(mask, grid), range(len(mask.channels))), mask_rule, list(range(bands)))
+
+
+def _is_yes_or_no(mask: Raster) -> bool:
+    """As a mask that someone made from a quality band is, though it may have kept the name."""
+    values = guesses.sample_channel(mask, 0, Window.whole(mask.grid.shape))
+    return set(values.tolist()) <= {1, 255}
 
 
 def _side_files(source: Source, in_use: Collection[Raster], options: InputOptions) -> list[str]:

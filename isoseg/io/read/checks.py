@@ -8,11 +8,12 @@ import numpy as np
 from rasterio.enums import Interleaving
 
 from isoseg.errors import DataError
-from isoseg.io.read.handles import truncated
+from isoseg.io.read.handles import GDAL_ERRORS, read_failure, truncated
 from isoseg.io.read.names import is_path
 from isoseg.options.limits import MAX_BLOCK_BYTES
 from isoseg.tiles import Shape
 
+_TEXT_GRIDS = ("AAIGrid", "GRASSASCIIGrid", "ISG")
 _VAST = 2**30
 """In pixels: from here on, finding by reading that a raster is empty takes too long."""
 
@@ -29,6 +30,8 @@ def check_storage(name: str, dataset: Any) -> None:
         )
     if dataset.driver in ("ENVI", "netCDF") and is_path(file := dataset.files[0]) and Path(file).is_file():
         _check_length(name, dataset, Path(file), math.prod(dataset.shape) * sum(pixel_bytes))
+    if dataset.driver in _TEXT_GRIDS:
+        _check_rows(name, dataset)
 
 
 def check_block(name: str, shape: Shape, pixel_bytes: int) -> None:
@@ -53,6 +56,14 @@ def _stores_nothing(dataset: Any) -> bool:
         for row in range(math.ceil(dataset.height / rows))
         for col in range(math.ceil(dataset.width / cols))
     )
+
+
+def _check_rows(name: str, dataset: Any) -> None:
+    """Read them in order: asked for a row far past the end of the text, GDAL searches all but for ever."""
+    try:
+        dataset.read(1, window=((0, dataset.height), (0, 1)))
+    except GDAL_ERRORS as error:
+        raise read_failure(name, dataset.name, error) from None
 
 
 def _check_length(name: str, dataset: Any, file: Path, pixel_bytes: int) -> None:

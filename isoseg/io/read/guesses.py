@@ -22,30 +22,35 @@ def is_data(alpha: np.ndarray) -> bool:
     return int(between.sum()) > alpha.size / 2
 
 
-def sample_alpha(raster: Raster, index: int, within: Window) -> np.ndarray:
+def sample_channel(raster: Raster, index: int, within: Window) -> np.ndarray:
     """(n,) values of a channel from all over a window, where the pixel is not blank."""
     layer = Layer(raster, [index, *(other for other in range(len(raster.channels)) if other != index)][:4])
-    alpha = np.empty(0)
+    found = np.empty(0)
     for count in (3, 12):  # The second round is for a frame that is mostly empty.
         for window in _probes(within, count):
             values, gaps, _ = layer.read(window)
             filled = values != 0 if gaps is None else (values != 0) & ~gaps
-            alpha = np.append(alpha, np.nan_to_num(values[0][filled.any(axis=0)]))
-        if alpha.size >= _ENOUGH_PIXELS:
+            found = np.append(found, np.nan_to_num(values[0][filled.any(axis=0)]))
+        if found.size >= _ENOUGH_PIXELS:
             break
-    return alpha
+    return found
 
 
 def has_zero_corner(layers: Sequence[Layer], shape: Shape) -> bool:
     """Whether a corner pixel is 0 in every band, and not known to be missing."""
     if any(layer.raster.channels[index].nodata == 0 for layer in layers for index in layer.indexes):
         return False
+    return 0 in corner_values(layers, shape)
+
+
+def corner_values(layers: Sequence[Layer], shape: Shape) -> Iterator[float]:
+    """The value of each corner pixel that has the same one in every band, and is not known to be missing."""
     for row in sorted({0, shape[0] - 1}):
         for col in sorted({0, shape[1] - 1}):
-            readings = (layer.read(Window(row, col, row + 1, col + 1)) for layer in layers)
-            if all(not values.any() and (gaps is None or not gaps.any()) for values, gaps, _ in readings):
-                return True
-    return False
+            readings = [layer.read(Window(row, col, row + 1, col + 1)) for layer in layers]
+            found = {value for reading in readings for value in reading.values.ravel().tolist()}
+            if len(found) == 1 and all(gaps is None or not gaps.any() for _, gaps, _ in readings):
+                yield found.pop()
 
 
 def dead_channels(layer: Layer, within: Window) -> set[int]:

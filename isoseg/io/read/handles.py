@@ -3,7 +3,6 @@
 import os
 import re
 import threading
-import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import rasterio
 from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from isoseg.errors import FileError
+from isoseg.errors import FileError, ignoring
 from isoseg.io.read.names import is_path, is_remote
 from isoseg.io.redaction import redact, redact_logs, remember_secret
 
@@ -33,7 +32,6 @@ _SETTINGS = {
     "GDAL_HTTP_LOW_SPEED_TIME": "60",
     "GDAL_HTTP_LOW_SPEED_LIMIT": "1",
 }
-_WARNINGS_LOCK = threading.Lock()
 # Hundreds of layers, each open in every thread, would pass the system's limit on open files.
 _MOST_OPEN = max(64, os.sysconf("SC_OPEN_MAX") // 2) if hasattr(os, "sysconf") else 256
 _all_open: WeakSet[Any] = WeakSet()
@@ -66,8 +64,7 @@ class Handles:
     def get(self) -> Any:
         owner = _owner()
         if owner not in self._open:
-            with self.environment(), _WARNINGS_LOCK, warnings.catch_warnings():
-                warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with self.environment(), ignoring(NotGeoreferencedWarning):
                 self._open[owner] = rasterio.open(self.path)
             _all_open.add(self._open[owner])
         return self._open[owner]

@@ -2,13 +2,12 @@
 
 import struct
 import threading
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from isoseg.errors import DataError
+from isoseg.errors import DataError, ignoring
 from isoseg.io.grids import is_georeferenced
 from isoseg.io.read.checks import check_block
 from isoseg.io.read.files import FileRaster
@@ -120,7 +119,7 @@ def _orientation_unknown_to_gdal(file: FileRaster) -> object:
     # Image.open would refuse a large picture, though only its header is wanted.
     reader = PngImagePlugin.PngImageFile if file.driver == "PNG" else TiffImagePlugin.TiffImageFile
     try:
-        with warnings.catch_warnings(action="ignore"), reader(file.path) as picture:
+        with ignoring(), reader(file.path) as picture:
             # The PNG class's own method would decode the whole picture.
             return Image.Image.getexif(picture).get(_ORIENTATION_TAG)
     except (OSError, SyntaxError, ValueError, struct.error):  # Not a photograph, or no sound EXIF.

@@ -1,9 +1,12 @@
 """Opening one file, URL or GDAL name as a raster."""
 
 import logging
+import math
 import re
 from contextlib import suppress
 from dataclasses import replace
+
+import numpy as np
 
 from isoseg.errors import DataError
 from isoseg.io import grids
@@ -11,6 +14,7 @@ from isoseg.io.read import guesses
 from isoseg.io.read.area import find_area
 from isoseg.io.read.files import FileRaster
 from isoseg.io.read.handles import UnknownFormatError
+from isoseg.io.read.layer import Layer
 from isoseg.io.read.names import gdal_name, is_path
 from isoseg.io.read.pictures import (
     Paletted,
@@ -25,6 +29,8 @@ from isoseg.options.inputs import InputOptions
 from isoseg.tiles import Window
 
 log = logging.getLogger(__name__)
+
+_USUAL_FILLS = (-999, -9999, -32767, -32768, -99999)
 
 
 def open_raster(source: str, name: str | None = None) -> Raster:
@@ -60,6 +66,7 @@ def as_imagery(stored: Raster, options: InputOptions) -> Raster:
         raster = raster.with_crs(grids.parse_crs(options.crs, "crs"))
     if options.guess and grids.is_georeferenced(raster.grid):
         raster = _with_false_alpha_as_data(raster, options)
+        raster = _with_untagged_fill(raster) if options.nodata is None else raster
     raster = _transparent(raster)
     if isinstance(stored, FileRaster) and stored.palette is not None:
         raster = Paletted(raster, stored.palette)
@@ -74,7 +81,7 @@ def _with_false_alpha_as_data(raster: Raster, options: InputOptions) -> Raster:
     if options.aoi:
         with suppress(DataError):  # A box may be in the coordinates of another layer.
             within = find_area(options.aoi, raster.grid, raster.name).window
-    data = [i for i in suspects if guesses.is_data(guesses.sample_alpha(raster, i, within))]
+    data = [i for i in suspects if guesses.is_data(guesses.sample_channel(raster, i, within))]
     if not data:
         return raster
     log.warning(
@@ -88,6 +95,29 @@ def _with_false_alpha_as_data(raster: Raster, options: InputOptions) -> Raster:
         )
         for i, channel in enumerate(raster.channels)
     )
+
+
+def _with_untagged_fill(raster: Raster) -> Raster:
+    """A collar of -9999 or the like is plainly fill. A white one may be snow, paper or a roof."""
+    if any(
+        channel.alpha or not (channel.nodata is None or math.isnan(channel.nodata))
+        for channel in raster.channels
+    ):
+        return raster
+    layer = Layer(raster, range(len(raster.channels)))
+    if layer.dtype.kind == "u" and len(layer) == 1:
+        return raster
+    corners = list(guesses.corner_values([layer], raster.grid.shape))
+    for fill in filter(corners.count, _USUAL_FILLS):
+        log.warning(
+            f"{raster.name} has a corner of {fill}, which is taken for nodata; if not, use `guess=False`"
+        )
+        return raster.with_nodata(fill)
+    if layer.dtype.kind == "u" and corners.count(white := np.iinfo(layer.dtype).max) > 1:
+        log.warning(
+            f"{raster.name} has white corners, which get a class; if they are fill, give `nodata` {white}"
+        )
+    return raster
 
 
 def _transparent(raster: Raster) -> Raster:

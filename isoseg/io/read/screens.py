@@ -16,7 +16,7 @@ EXCLUSIONS = {
     CLOUD: Exclusion("flagged as cloud, shadow or defective by the quality band", 0.0),
     PARTIAL: Exclusion("nodata in only some of the bands", 0.01),
     LOWEST: Exclusion("at the float32 minimum, which is taken for fill", 0.0),
-    MASKED: Exclusion("left out by the mask", None),
+    MASKED: Exclusion("left out by the mask (it is 0 or nodata there)", 0.5),
     FILL: Exclusion("fill or nodata", None),
     OUTSIDE: Exclusion("outside the area of interest", None),
 }

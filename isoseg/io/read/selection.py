@@ -66,7 +66,7 @@ def _matching(name: str, offered: Sequence[Band], like: BandSet) -> list[Band]:
     if by_position is None:
         raise DataError(
             f"{name} has {_count(len(offered))} but the model uses {len(like)} ({listing(like.used)}); "
-            "give the matching ones with `bands`, or fit a model to this scene"
+            "give the matching ones with `bands`, map separate scenes with `each`, or fit a new model"
         )
     return by_position
 

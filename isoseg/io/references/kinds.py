@@ -11,7 +11,17 @@ from isoseg.io.class_names import checked_name
 from isoseg.io.tables import whole_number
 from isoseg.tiles import Window
 
-LABEL_FIELDS = ("class", "class name", "label", "land cover", "reference", "truth", "name")
+LABEL_FIELDS = (
+    "class",
+    "class name",
+    "label",
+    "land cover",
+    "cover type",
+    "cover",
+    "reference",
+    "truth",
+    "name",
+)
 STRATUM_FIELD = "stratum"
 STRATUM_SIZE_FIELDS = {"hectares": "stratum_ha", "pixels": "stratum_px"}  # A shapefile keeps ten letters.
 

@@ -75,11 +75,20 @@ def open_reference(source: str, options: ReferenceOptions, grid: Grid) -> Iterat
             stack.callback(labelled.close)
             own = names_in_raster(labelled, source)
             files = [*labelled.files(), str(style_path(Path(source)))]
+        if isinstance(labelled, Points) and not options.field and _look_like_ids(labelled.labels):
+            log.warning(
+                f"each point of {name} has a different label, such as {labelled.labels[0]!r}; "
+                "if those are not its classes, choose their column with `field`"
+            )
         names, beside = _names(source, options.reference_names, own)
         if isinstance(labelled, FileRaster):
             labelled = RasterLabels(labelled.with_crs(crs) if crs else labelled, grid, names.get("0", ""))
         files += [str(file) for file in (beside, options.reference_names) if isinstance(file, str | Path)]
         yield Reference(name, labelled, files, names, beside)
+
+
+def _look_like_ids(labels: list[str]) -> bool:
+    return len(set(labels)) == len(labels) > 5
 
 
 def _names(source: str, given: str | dict | None, own: dict[str, str]) -> tuple[dict[str, str], Path | None]:

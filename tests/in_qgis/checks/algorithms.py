@@ -25,6 +25,7 @@ from kit import (
     stripes_map,
     write,
 )
+from osgeo import gdal
 from qgis.core import (
     QgsApplication,
     QgsProcessingModelAlgorithm,
@@ -181,6 +182,42 @@ def check_a_model_of_two_steps(folder):
     processing.runAndLoadResults(model, {model.destinationParameterDefinitions()[0].name(): TEMPORARY})
     (layer,) = project.mapLayers().values()
     assert [row[1] for row in legend(layer)] == ["Class 1", "Class 2", "Class 3"]
+
+
+def check_a_replaced_map_loses_its_old_legend_though_it_is_not_loaded_again(folder):
+    source, _ = stripes_map(folder)
+    shown = add_raster(source)
+    shown.renderer().setLabel(1, "beach")
+    values = {"INPUT": str(folder / "scene.tif"), "CLASSES": "2", "OUTPUT": str(source), "OVERWRITE": True}
+    assert processing.run("isoseg:classify", values)["OUTPUT"] == str(source)
+    assert [name for _, name, _ in legend(shown)] == ["Class 1", "Class 2"]
+
+
+def check_points_that_are_being_edited_are_not_replaced(folder):
+    values = {"INPUT": str(stripes_map(folder)[0]), "OUTPUT": str(folder / "points.gpkg")}
+    layer = loaded(run("points", **values)["OUTPUT"])
+    assert "--overwrite is “Overwrite”" in refusal("points", **values)
+    layer.startEditing()
+    assert "is being edited" in refusal("points", OVERWRITE=True, **values)
+    layer.rollBack()
+
+
+def check_equal_names_in_a_legend_merge(folder):
+    shown = add_raster(stripes_map(folder)[0])
+    for value, name in enumerate(["water", "water", "forest"], 1):
+        shown.renderer().setLabel(value, name)
+    assert [name for _, name, _ in legend(loaded(run("name", INPUT=shown)["OUTPUT"]))] == ["water", "forest"]
+
+
+def check_a_turned_photo_is_mapped_as_qgis_draws_it(folder):
+    scene = gdal.Open(str(stripes_map(folder)[0].with_name("scene.tif")))
+    photo = gdal.GetDriverByName("MEM").Create("", 60, 40, 3)
+    photo.WriteArray(scene.ReadAsArray())
+    photo.SetMetadataItem("EXIF_Orientation", "6")
+    gdal.GetDriverByName("JPEG").CreateCopy(str(folder / "photo.jpg"), photo)
+    assert cli("info", folder / "photo.jpg")["rows"] == 60
+    shown = add_raster(folder / "photo.jpg")
+    assert loaded(run("classify", INPUT=shown, CLASSES="3")["OUTPUT"]).extent() == shown.extent()
 
 
 def check_overwriting_a_loaded_map(folder):

@@ -115,7 +115,10 @@ def test_a_mask_keeps_what_is_neither_zero_nor_nodata_nor_beyond_it(tmp_path, mo
     monkeypatch.setattr(resampling, "_MOST_VALUES_READ", 500)
     scene = scene_of(write(tmp_path / "a.tif", noise()), mask=finer)
     assert_array_equal(read_all(scene).valid, np.pad(keep[0] == 3, ((0, 10), (0, 0))))
-    assert list(reasons(scene)) == ["left out by the mask"] and str(finer) in scene.files
+    assert (
+        list(reasons(scene)) == ["left out by the mask (it is 0 or nodata there)"]
+        and str(finer) in scene.files
+    )
 
 
 def test_a_mask_that_lies_elsewhere_is_refused(tmp_path):

@@ -286,3 +286,28 @@ def test_a_truncated_archive_is_refused(tmp_path, kind):
     packed.write_bytes(packed.read_bytes()[: packed.stat().st_size // 2])
     with pytest.raises(FileError, match="truncated"):
         scene_of(packed)
+
+
+def test_a_quality_band_in_a_stack_masks_and_is_not_clustered(tmp_path):
+    values = noise(4, SHAPE, "uint16")
+    values[3] = np.where(collar(SHAPE), 9, 4)
+    path = write(tmp_path / "export.tif", values, attributes={"descriptions": ["B2", "B3", "B4", "SCL"]})
+    assert labels_of(scene_of(path)) == ["B2", "B3", "B4"]
+    assert reasons(scene_of(path)) == {CLOUD: collar(SHAPE).sum()}
+    assert reasons(scene_of(path, quality_mask=False)) == {}
+
+
+def test_a_quality_file_as_the_mask_is_read_by_its_own_rule(tmp_path):
+    folder = landsat(tmp_path / "product")
+    stack = write(tmp_path / "stack.tif", noise(3, SHAPE))
+    masked = scene_of(stack, mask=folder / f"{OLI_ID}_QA_PIXEL.TIF")
+    assert_array_equal(read_all(masked).valid, read_all(scene_of(folder)).valid)
+    own = write(tmp_path / "clear_from_QA_PIXEL.tif", (~collar(SHAPE))[None].astype("uint8"))
+    assert_array_equal(read_all(scene_of(stack, mask=own)).valid, ~collar(SHAPE))
+
+
+def test_a_band_missing_from_a_download_is_named(tmp_path, caplog):
+    folder = landsat(tmp_path)
+    (folder / f"{OLI_ID}_SR_B5.TIF").unlink()
+    assert len(scene_of(folder).bands) == 6
+    assert "no file for B5" in caplog.text

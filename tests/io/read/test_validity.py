@@ -170,3 +170,17 @@ def test_a_time_series_keeps_its_gaps_as_nan(tmp_path):
     assert pixels.values.dtype == np.float32
     assert_array_equal(pixels.values, np.where(values == -1, np.nan, values))
     assert_array_equal(pixels.valid, ~collar())
+
+
+@pytest.mark.parametrize(("dtype", "fill", "bands"), [("int16", -32768, 4), ("float32", -9999, 1)])
+def test_a_collar_of_a_usual_fill_value_needs_no_tag(tmp_path, dtype, fill, bands):
+    path = write(tmp_path / "a.tif", with_collar(fill, dtype, bands))
+    assert_array_equal(valid_of(path), ~collar())
+    assert valid_of(path, guess=False).all()
+
+
+def test_white_corners_are_data_with_a_note(tmp_path, caplog):
+    values = with_collar(255, bands=3)
+    values[:, -1, -1] = 255
+    assert valid_of(write(tmp_path / "a.tif", values)).all()
+    assert "`nodata` 255" in caplog.text

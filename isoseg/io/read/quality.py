@@ -69,3 +69,10 @@ def quality_named(name: str) -> Quality | None:
             # Outside HLS, a band called Fmask holds classes rather than these bits.
             return quality if quality.rule is not _fmask or "HLS." in name else None
     return None
+
+
+def is_flags(band_name: str | None) -> bool:
+    """Whether a band of a stack, by its name, holds codes and not measurements."""
+    return bool(
+        re.fullmatch(r"(S[RT]_)?QA(_\w+|\d\d)|\w+_QA|SCL|Fmask|MSK_\w+", band_name or "", re.IGNORECASE)
+    )
