@@ -199,9 +199,7 @@ def _denoised(recipe: Recipe, size: int, pixels: Sample) -> Recipe:
         strides.append(min(2 * len(strides) + 1, rest))
     radius = 0.0
     own, adjacent = (recipe.of_pixels(values, pixels.bands) for values in pixels.neighbours(8_192))
-    if own.size:
-        if _is_flat(own):
-            return recipe
+    if own.size and not _is_flat(own):
         distances = Distribution.of(np.linalg.norm(own.astype(np.float64) - adjacent, axis=0))
         radius = min(DENOISE_RADIUS * distances.moments()[0], DENOISE_RADIUS_CAP * _total_spread(_each(own)))
     return replace(recipe, denoise=Denoise(tuple(strides), _in_range(radius)))
