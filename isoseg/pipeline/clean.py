@@ -1,9 +1,9 @@
-"""Clean-up over tiles, with the result that the whole map at once would give."""
+"""A job's clean-up: its sizes in pixels, its margins and memory, and smoothing over tiles."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,21 +14,12 @@ from isoseg.io.ground import PixelAreas
 from isoseg.io.scene import Grid
 from isoseg.options.cleanup import MAX_MIN_AREA, CleanupOptions, GroundArea
 from isoseg.pipeline.budget import map_tile_side
+from isoseg.postprocess.tiled import Labels, Task, sieve_margin, with_margin
 from isoseg.tiles import Shape, Window
 
 Cleanup = TypeVar("Cleanup", bound=CleanupOptions)
 
 _SIEVE_BYTES_PER_PIXEL = 16
-
-_Task = tuple[np.ndarray, Window, Window]
-"""Labels, the window that they fill, and the tile within it."""
-
-
-class Labels(Protocol):
-    @property
-    def bounds(self) -> Window: ...
-
-    def read(self, window: Window) -> np.ndarray: ...
 
 
 def in_pixels(cleanup: Cleanup, grid: Grid) -> Cleanup:
@@ -77,63 +68,12 @@ def sieve_demand(cleanup: CleanupOptions, shape: Shape) -> int:
 def smoothed_tiles(
     labels: Labels, tiles: list[Window], cleanup: CleanupOptions, nodata: float | None, executor: Executor
 ) -> Iterator[tuple[Window, np.ndarray]]:
-    tasks = (_with_margin(labels, tile, smoothing_halo(cleanup)) for tile in tiles)
+    tasks = (with_margin(labels, tile, smoothing_halo(cleanup)) for tile in tiles)
     return zip(
         tiles, executor.distribute(partial(_smooth, CleanupOptions.of(cleanup), nodata), tasks), strict=True
     )
 
 
-def sieved_tiles(
-    labels: Labels, tiles: list[Window], cleanup: CleanupOptions, nodata: float | None, executor: Executor
-) -> Iterator[tuple[Window, np.ndarray]]:
-    margin = sieve_margin(cleanup)
-    if not margin:
-        yield from ((tile, labels.read(tile)) for tile in tiles)
-        return
-    tasks = (_with_margin(labels, tile, margin) for tile in tiles)
-    attempts = executor.distribute(
-        partial(_try_sieve, labels.bounds, CleanupOptions.of(cleanup), nodata), tasks
-    )
-    for tile, sieved in zip(tiles, attempts, strict=True):
-        if sieved is None:
-            sieved = sieved_tile(labels, cleanup, nodata, _with_margin(labels, tile, 2 * margin))
-        yield tile, sieved
-
-
-def sieved_tile(labels: Labels, cleanup: CleanupOptions, nodata: float | None, task: _Task) -> np.ndarray:
-    """Sieve one tile, doubling its margin until nothing beyond could change it."""
-    while (sieved := _try_sieve(labels.bounds, cleanup, nodata, task)) is None:
-        _, outer, tile = task
-        task = _with_margin(
-            labels, tile, 2 * max(abs(far - near) for far, near in zip(outer, tile, strict=True))
-        )
-    return sieved
-
-
-def _with_margin(labels: Labels, tile: Window, margin: int) -> _Task:
-    outer = tile.grown(margin).clipped(labels.bounds)
-    return labels.read(outer), outer, tile
-
-
-def _smooth(cleanup: CleanupOptions, nodata: float | None, task: _Task) -> np.ndarray:
+def _smooth(cleanup: CleanupOptions, nodata: float | None, task: Task) -> np.ndarray:
     labels, outer, tile = task
     return smooth(labels, cleanup, nodata)[tile.within(outer)]
-
-
-def _try_sieve(
-    bounds: Window, cleanup: CleanupOptions, nodata: float | None, task: _Task
-) -> np.ndarray | None:
-    labels, outer, tile = task
-    open_sides = outer.top > 0, outer.left > 0, outer.bottom < bounds.bottom, outer.right < bounds.right
-    core = tile.shifted(-outer.top, -outer.left)
-    return postprocess.sieve_tile(labels, core, open_sides, _min_area(cleanup), cleanup.connectivity, nodata)
-
-
-def _min_area(cleanup: CleanupOptions) -> int:
-    pixels = cleanup.min_area
-    assert not isinstance(pixels, GroundArea), "in_pixels comes first"
-    return pixels or 0
-
-
-def sieve_margin(cleanup: CleanupOptions) -> int:
-    return postprocess.sieve_halo(_min_area(cleanup)) if _min_area(cleanup) > 1 else 0

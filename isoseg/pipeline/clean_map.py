@@ -10,8 +10,9 @@ from isoseg.errors import OptionError
 from isoseg.io.scene import Grid
 from isoseg.options.cleanup import CleanupOptions
 from isoseg.pipeline.budget import Demand
-from isoseg.pipeline.clean import Cleanup, Labels, sieve_demand, sieve_margin, sieved_tiles, smoothed_tiles
+from isoseg.pipeline.clean import Cleanup, sieve_demand, smoothed_tiles
 from isoseg.pipeline.run import Run
+from isoseg.postprocess.tiled import Labels, sieve_margin, sieved_tiles
 from isoseg.progress import track
 from isoseg.tiles import Window
 

@@ -17,10 +17,11 @@ from isoseg.model import Model
 from isoseg.options.classify import SceneOptions
 from isoseg.pipeline.budget import Demand
 from isoseg.pipeline.chunks import Region
-from isoseg.pipeline.clean import in_pixels, sieve_margin, sieved_tile
+from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.label import Labelling
 from isoseg.pipeline.ranges import check_scenes
 from isoseg.pipeline.run import start_run
+from isoseg.postprocess.tiled import sieve_margin, sieved_tile
 from isoseg.tiles import Window
 
 _GLANCE = 100  # Pixels; each may cost a chunk.

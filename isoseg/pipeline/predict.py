@@ -13,10 +13,11 @@ from isoseg.io.scene import Scene
 from isoseg.legend import Legend, MapClass
 from isoseg.model import Model
 from isoseg.palette import class_colors
-from isoseg.pipeline.clean import in_pixels, sieve_margin, sieved_tiles
+from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.label import Labelled, Labelling
 from isoseg.pipeline.run import Run
 from isoseg.pipeline.store import TileStore
+from isoseg.postprocess.tiled import sieve_margin, sieved_tiles
 from isoseg.progress import track
 from isoseg.tiles import Window
 

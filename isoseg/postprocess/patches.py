@@ -14,11 +14,8 @@ import math
 
 import numpy as np
 from numpy import uint64
-from numpy.typing import ArrayLike
 
-from isoseg.errors import OptionError
 from isoseg.jit import kernel
-from isoseg.options.cleanup import CleanupOptions
 from isoseg.postprocess.codes import framed, through_codes
 from isoseg.tiles import Window
 
@@ -31,32 +28,9 @@ _EXPOSED = 128  # Next to a pixel whose class depends on the scene beyond the ar
 _BATCH = 128  # Seeds checked at a time, few enough to be still in the cache when they are flooded.
 
 
-def sieve(
-    labels: ArrayLike,
-    min_area: int,
-    *,
-    connectivity: int = 8,
-    nodata: float | None = None,
-    mask: ArrayLike | None = None,
-) -> np.ndarray:
-    """Absorb every connected patch of `labels` (h, w) that has fewer than `min_area` pixels.
-
-    Small patches go before larger ones. Each takes the class with which it shares the longest border,
-    or the lowest such class. Pixels equal to `nodata`, or where `mask` is False, neither change nor
-    spread, so an island of valid pixels may stay smaller than `min_area`.
-    """
-    options = CleanupOptions(min_area=min_area, connectivity=connectivity)
-    if not isinstance(pixels := options.min_area, int):
-        raise OptionError(f"an array has no pixel size, so give `min_area` in pixels, not as {min_area!r}")
-    closed = (False, False, False, False)
-    return through_codes(
-        lambda codes: _sieved(codes, closed, pixels, options.connectivity).copy(), labels, nodata, mask
-    )
-
-
 def sieve_halo(min_area: int) -> int:
     """A margin around a tile that is nearly always wide enough for `sieve_tile`."""
-    return math.ceil(6 * math.sqrt(min_area))
+    return math.ceil(6 * math.sqrt(min_area)) if min_area > 1 else 0
 
 
 def sieve_tile(

@@ -6,7 +6,7 @@ from isoseg.errors import DataError
 from isoseg.options.limits import MAX_CLASSES
 from isoseg.postprocess.grain import GRAINS, sharpness_and_grain
 from isoseg.postprocess.merging import Graph
-from isoseg.postprocess.patches import sieve
+from isoseg.postprocess.tiled import sieve
 
 _MOST_PATCHES = 1500  # Merging takes time in proportion to the square of this.
 

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import replace
 
 from benchmarks.scenes import OLINDA, Scene, band_files
-from benchmarks.timing import Bench, once, print_row
+from benchmarks.timing import PROGRAM, Bench, once, print_row
 
 FULL = Scene()
 SPECTRAL = ("--preset", "spectral")
@@ -92,8 +92,9 @@ def analysis(bench: Bench) -> None:
         "points": bench.isoseg("points", labels, output=bench.folder / "points.gpkg"),
     }
     bench.compare(ours, {"classify": classify})
-    tune = bench.isoseg("tune", scene, "-k", "2-20", output=bench.folder / "tune.png")
-    bench.compare({"tune, 2 to 20": tune}, {"KMeans and silhouette": bench.peer("tune", scene)})
+    tune = [PROGRAM, "tune", scene, "-k", "2-20", "-q"]
+    ours = {"tune, 2 to 20": tune, "with its figure": [*tune, "-o", bench.folder / "tune.png", "--overwrite"]}
+    bench.compare(ours, {"KMeans and silhouette": bench.peer("tune", scene)})
 
 
 def scale(bench: Bench) -> None:

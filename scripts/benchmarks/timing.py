@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+PROGRAM = Path(sys.executable).with_name("isoseg")
 Job = list | Callable[[], object]
 """A command's words, timed as a whole process; or a function, timed in this one."""
 
@@ -47,8 +48,7 @@ class Bench:
         return self.folder / "out.tif"
 
     def isoseg(self, command: str, *words: object, output: Path | None = None) -> list:
-        program = Path(sys.executable).with_name("isoseg")
-        return [program, command, *words, "-o", output or self.output, "--overwrite", "-q"]
+        return [PROGRAM, command, *words, "-o", output or self.output, "--overwrite", "-q"]
 
     def peer(self, name: str, *words: object) -> list:
         return [

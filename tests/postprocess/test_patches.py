@@ -127,3 +127,9 @@ def test_a_patch_joins_its_longest_border_not_its_largest_neighbour():
 def test_impossible_options_are_refused(keywords):
     with pytest.raises(OptionError, match=f"`{list(keywords)[-1]}`"):
         sieve(np.ones((3, 3), int), **keywords)
+
+
+def test_a_large_array_equals_one_pass_over_the_whole(real_map):
+    large = np.pad(real_map, ((0, 800), (0, 900)), "symmetric")
+    whole = sieve_tile(large, Window.whole(large.shape), (False,) * 4, 50)
+    np.testing.assert_array_equal(sieve(large, 50), whole)
