@@ -34,7 +34,7 @@ def grown(sample, shape, seed=0):
         (0, 0),
         *((0, max(0, wanted - have)) for wanted, have in zip(shape, values.shape[1:], strict=True)),
     ]
-    values = np.pad(values, padding, "symmetric")[:, : shape[0], : shape[1]] * np.uint16(60) + np.uint16(7000)
+    values = np.pad(values, padding, "symmetric")[:, : shape[0], : shape[1]].astype(np.uint16) * 60 + 7000
     values += np.random.default_rng(seed).integers(0, 60, values.shape, np.uint16)
     rows, cols = np.ogrid[: shape[0], : shape[1]]
     return values * (rows / shape[0] + cols / shape[1] > 0.35)

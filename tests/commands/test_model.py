@@ -70,7 +70,9 @@ def test_other_units_are_refused_with_the_band_and_the_way_out(command, model, o
 
 
 def test_a_scale_tag_brings_a_scene_to_the_models_units(model, olinda, tmp_path):
-    with rasterio.open(write(tmp_path / "scaled.tif", read(olinda, None) * np.uint16(4)), "r+") as raster:
+    with rasterio.open(
+        write(tmp_path / "scaled.tif", read(olinda, None).astype(np.uint16) * 4), "r+"
+    ) as raster:
         raster.scales = [0.25] * 6
     maps = (
         isoseg.predict(path, tmp_path / f"{path.stem}_map.tif", model=model)
