@@ -48,7 +48,9 @@ def distinct_colors(wanted: np.ndarray, order: np.ndarray) -> list[str]:
     colors = [""] * len(wanted)
     for index in order:
         # Blue reads as water, green as plants and red as bare ground: none is taken merely to make room.
-        tinted = np.maximum(_tints(_CANDIDATES) - np.maximum(_tints(wanted[index][None]), 0), 0)
+        allowed = np.maximum(_tints(wanted[index][None]), 0)
+        allowed[1] = 255 * (allowed[1] > 0)  # Any green will do for plants.
+        tinted = np.maximum(_tints(_CANDIDATES) - allowed, 0)
         distances = _distances(wanted[index]) + 2 * tinted.sum(axis=0)
         chosen = _CANDIDATES[np.where(gaps >= min(least_gap, gaps.max()), distances, np.inf).argmin()]
         gaps = np.minimum(gaps, _distances(chosen))
