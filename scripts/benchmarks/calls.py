@@ -85,7 +85,7 @@ def interfaces(bench: Bench) -> None:
     for name, scene in {"sample raster": OLINDA, "full scene": Scene().at(bench.folder)}.items():
         cube, lazy = (
             rioxarray.open_rasterio(scene).load(),
-            rioxarray.open_rasterio(scene, chunks=(-1, 2048, 2048), lock=False),
+            rioxarray.open_rasterio(scene, chunks={"band": -1, "y": 2048, "x": 2048}, lock=False),
         )
         settings = {"classes": 12, "preset": "landcover"}
         ours = {
