@@ -15,7 +15,6 @@ from isoseg.io.scene import Pixels, Scene
 from isoseg.pipeline.budget import pixel_bytes
 from isoseg.tiles import Shape, Window, tiles_touching
 
-_SLAB_SIZE = 2**25
 _LEAST_SIZE = 1024
 
 
@@ -32,14 +31,13 @@ class ChunkCache:
             self._chunks, lambda owner, chunk: (owner.key, chunk), condition=threading.Condition()
         )
         self.get = remember(self._decode)
-        self._slabs = _Slabs(min(capacity // 16, _SLAB_SIZE))
 
     def _decode(self, owner: "ChunkedScene", chunk: Window) -> Pixels:
-        # Once the cache is full, the memory of the chunks that leave it is at hand.
-        keep = self._slabs.copy if self.holds_or_has_room(owner, chunk) else np.asarray
         values, excluded = owner.scene.read(chunk)
         least, most = excluded.min(), excluded.max()
-        return Pixels((_uniform if least else keep)(values), (_uniform if least == most else keep)(excluded))
+        return Pixels(
+            _uniform(values) if least else values, _uniform(excluded) if least == most else excluded
+        )
 
     def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window) -> bool:
         """Whether getting the chunk would push out no other."""
@@ -60,28 +58,6 @@ def _cache_of_this_process(name: str, capacity: int) -> ChunkCache:
 def forget_chunks() -> None:
     """Free a worker's cache at the end of a job."""
     _cache_of_this_process.cache_clear()
-
-
-class _Slabs:
-    """Copies arrays into blocks of memory so large that the system maps them in huge pages.
-
-    Taking fresh memory 4 kB at a time costs a fifth as much as decoding what goes into it.
-    """
-
-    def __init__(self, size: int) -> None:
-        self._size, self._lock = size, threading.Lock()
-        self._free = np.empty(0, np.uint8)
-
-    def copy(self, array: np.ndarray) -> np.ndarray:
-        if array.nbytes > self._size // 4:
-            return array
-        with self._lock:
-            if len(self._free) < array.nbytes:
-                self._free = np.empty(self._size, np.uint8)
-            memory, self._free = self._free[: array.nbytes], self._free[-(-array.nbytes // 64) * 64 :]
-        kept = memory.view(array.dtype).reshape(array.shape)
-        kept[...] = array
-        return kept
 
 
 def _uniform(array: np.ndarray) -> np.ndarray:
