@@ -1,6 +1,7 @@
 """Refusing a file whose header promises more than it holds, or than memory could."""
 
 import math
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from rasterio.enums import Interleaving
 
 from isoseg.errors import DataError
-from isoseg.io.read.handles import GDAL_ERRORS, read_failure, truncated
+from isoseg.io.read.handles import GDAL_ERRORS, Handles, read_failure, truncated
 from isoseg.io.read.names import is_path
 from isoseg.options.limits import MAX_BLOCK_BYTES
 from isoseg.tiles import Shape
@@ -32,6 +33,10 @@ def check_storage(name: str, dataset: Any) -> None:
         _check_length(name, dataset, Path(file), math.prod(dataset.shape) * sum(pixel_bytes))
     if dataset.driver in _TEXT_GRIDS:
         _check_rows(name, dataset)
+    for file in dataset.files if dataset.driver == "VRT" else ():
+        if file.lower().endswith(".asc") and Path(file).is_file():
+            with closing(Handles(file)) as source:
+                _check_rows(file, source.get())
 
 
 def check_block(name: str, shape: Shape, pixel_bytes: int) -> None:

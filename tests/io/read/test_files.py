@@ -256,3 +256,12 @@ def test_a_plain_geotiff_imports_nothing_heavy(olinda):
         [sys.executable, "-c", script, olinda], capture_output=True, text=True, check=True
     )
     assert not {"PIL", "numba", "pyogrio", "pyproj", "scipy", "shapely"} & set(loaded.stdout.split())
+
+
+def test_a_vrt_over_a_truncated_ascii_grid_is_refused(tmp_path):
+    grid = write(tmp_path / "a.asc", noise(1), **FORMATS["asc"])
+    mosaic = vrt(tmp_path / "a.vrt", "a.asc", types=("Float32",))
+    assert read_all(scene_of(mosaic)).valid.all()
+    cut_short(grid, 0.2)
+    with pytest.raises(FileError, match=r"a\.asc is truncated"):
+        scene_of(mosaic)
