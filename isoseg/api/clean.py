@@ -23,9 +23,10 @@ def clean(source: PathLike, output: PathLike, **keywords: Any) -> MapResult:
     """
     given = CleanOptions(**keywords)
     with LabelMap(source) as labels, Staging(labels.files, overwrite=given.overwrite) as staging:
-        options = in_pixels(with_plain_defaults(given), labels.grid)
+        asked = with_plain_defaults(given)
+        options = in_pixels(asked, labels.grid)
         draft = draft_map(staging, output, options, labels.dtype)
-        record = labels.record.after("clean", [labels.name], recorded_options(with_plain_defaults(given)))
+        record = labels.record.after("clean", [labels.name], recorded_options(asked))
         with start_map_run(options, labels, None, cleaning_demand(options, labels.grid), draft.parent) as run:
             tiles = cleaned_tiles(run, labels, options)
             return save_map(draft, with_record(labels.layout, record), tiles, labels.legend, options)

@@ -69,11 +69,13 @@ def _check_ranges(sample: Sample, model: Model, name: str) -> None:
 def _check_fit(sample: Sample, model: Model, name: str) -> None:
     """An offset can leave each band within its range, and yet put the pixels far from every class."""
     fit = model.clustering
+    if len(fit.centres) == 1:
+        return
     radius = np.sqrt(max(fit.inertia / fit.sizes.sum(), 0.01 * fit.centres.var(axis=0).sum()))
     shaped = model.settings.get("metric") == "mahalanobis"
     labeller = Labeller(fit.centres, fit.covariances, "mahalanobis" if shaped else "euclidean")
     labels, distances, _ = labeller.scores(sample.features(model.recipe))
-    if len(fit.centres) == 1 or (distance := np.sqrt(np.median(distances))) <= _ILL_FITTING * radius:
+    if (distance := np.sqrt(np.median(distances))) <= _ILL_FITTING * radius:
         return
     if distance > _UNFIT * radius and (share := np.bincount(labels).max() / len(labels)) > _ONE_CLASS:
         raise DataError(

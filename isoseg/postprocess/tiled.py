@@ -61,7 +61,7 @@ def sieve(
     def clean(codes: np.ndarray) -> np.ndarray:
         side = max(_ARRAY_TILE_SIDE, 16 * sieve_margin(cleanup))
         tiles, result = tiles_over(codes.shape, (side, side)), np.empty_like(codes)
-        with Executor(1 if len(tiles) == 1 else None) as executor:
+        with Executor() as executor:
             for tile, sieved in sieved_tiles(_InMemory(codes), tiles, cleanup, 0, executor):
                 result[tile.slices] = sieved
         return result

@@ -195,9 +195,8 @@ def _mask_screen(path: str, grid: Grid, bands: int) -> Screen:
         raise DataError(f"the `mask` {mask.name} lies outside the scene; check its coordinate system")
     # A provider's quality band is almost nowhere 0, so as a plain mask it would hide nothing.
     quality = quality_named(Path(mask.name).name) if len(mask.channels) == 1 else None
-    if quality and not _is_yes_or_no(mask):
-        return Screen(Layer(on_grid(mask, grid), [0]), quality.rule, list(range(bands)))
-    return Screen(Layer(on_grid(mask, grid), range(len(mask.channels))), mask_rule, list(range(bands)))
+    rule = quality.rule if quality and not _is_yes_or_no(mask) else mask_rule
+    return Screen(Layer(on_grid(mask, grid), range(len(mask.channels))), rule, list(range(bands)))
 
 
 def _is_yes_or_no(mask: Raster) -> bool:
