@@ -8,6 +8,7 @@ because Numba's cache does not notice a change to a callee in another one.
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,7 +17,7 @@ from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_compile: Any = numba.njit  # Its type hints lack some of its options.
+_compile: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 
 
 class _Cache(FunctionCache):
@@ -40,15 +41,15 @@ def kernel(function: Function) -> Function:
 
     A kernel allocates nothing, and so needs neither reference counts nor the runtime that keeps them.
     """
-    compiled = _compile(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+    compiled = _compile(function)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
-def inline(function: Function) -> Function:
-    """Compile a helper into each kernel that calls it."""
-    return cast(Function, _compile(function, inline="always", error_model="numpy"))
+def subroutine(function: Function) -> Function:
+    """Compile into each kernel that calls it. Python cannot call it, and so needs no wrapper for it."""
+    return cast(Function, _compile(function, no_cpython_wrapper=True))
 
 
 class _CompileNote(event.Listener):

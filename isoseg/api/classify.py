@@ -136,7 +136,9 @@ class _MapFiles:
     ) -> MapResult | MapsResult:
         options, results = self._options, []
         stored_model = model.to_dict()
-        predictions = predict_scenes(run, model, with_confidence=bool(self._confidence))
+        predictions = predict_scenes(
+            run, model, with_confidence=bool(self._confidence), keep_chunks=self.pictures.wanted
+        )
         for index, (prediction, draft) in enumerate(zip(predictions, self._drafts, strict=True)):
             grid, legend = prediction.scene.grid, prediction.legend
             inputs = recorded_inputs(as_list(source)[index] if options.each else source)

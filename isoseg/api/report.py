@@ -77,10 +77,11 @@ class Pictures:
         self._options = options
         self._report = staging.draft(options.report) if options.report else None
         self._preview = staging.draft(options.preview) if options.preview else None
+        self.wanted = bool(self._report or self._preview)
 
     def added_to(self, demand: Demand, scene: Scene) -> Demand:
         """A job's `demand`, with room for drawing `scene` once the sample and the features have gone."""
-        memory = _DRAWING_MEMORY if self._report or self._preview else 0
+        memory = _DRAWING_MEMORY if self.wanted else 0
         if self._options.preview_style != "classes":
             pixels = math.prod(min(length, MAX_PREVIEW_SIDE) for length in scene.grid.shape)
             memory += pixels * (3 * scene.dtype.itemsize + 10)
@@ -88,7 +89,7 @@ class Pictures:
 
     def write(self, run: Run, map_draft: Path) -> None:
         """Draw the run's scene with its map, which is complete, side files too, but not yet in place."""
-        if self._report or self._preview:
+        if self.wanted:
             with LabelMap(map_draft) as labels:
                 self.draw(run, labels, final_path(map_draft))
 

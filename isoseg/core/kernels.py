@@ -8,7 +8,7 @@ room for a whole number of blocks, and `start` is a multiple of WIDTH.
 import numpy as np
 from numpy import ndarray
 
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 from isoseg.lanes import TILE, if_less, like, loader, multiply_add, store, transpose_tile
 
 WIDTH = 64
@@ -20,7 +20,7 @@ STRIDE = 1.7
 OPTIMISM = 15
 
 
-@kernel
+@subroutine
 def fetch(planes: ndarray, first: int, block: ndarray) -> None:
     """Copy the WIDTH samples from `first` on, or as many as are left, into the columns of `block`."""
     d, n = planes.shape

@@ -5,7 +5,7 @@ from numpy import float32
 
 from isoseg.bands import BandSet
 from isoseg.features.steps import Lab
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 
 _BRIGHTEST = float32(100)  # Times white. It keeps wild values finite.
 
@@ -59,7 +59,7 @@ def _lab(
 # turn into vector instructions, and round alike in every lane.
 
 
-@kernel
+@subroutine
 def _linear(encoded: float32) -> float32:
     """Undo sRGB's gamma."""
     encoded = min(encoded, _BRIGHTEST) if encoded > 0 else float32(0)
@@ -72,7 +72,7 @@ def _linear(encoded: float32) -> float32:
     return square * root if encoded > float32(0.04045) else encoded * float32(1 / 12.92)
 
 
-@kernel
+@subroutine
 def _perceived(light: float32) -> float32:
     """CIE's cube root, with its straight toe."""
     quarter_power = np.sqrt(np.sqrt(light))

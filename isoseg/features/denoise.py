@@ -10,7 +10,7 @@ import numpy as np
 
 from isoseg.features.arrays import aligned
 from isoseg.features.steps import Denoise
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 from isoseg.lanes import AVX512, if_less, like, loader, multiply_add, store
 
 _WIDTH = 16 if AVX512 else 8
@@ -79,19 +79,19 @@ def _stream(
                     target[x] = value if usable[x] else np.float32(0)
 
 
-@kernel
+@subroutine
 def _plus_square(total: Any, difference: Any) -> Any:
     return multiply_add(difference, difference, total)
 
 
-@kernel
+@subroutine
 def _weight(squared_distance: Any, sharpness: np.float32) -> Any:
     nearness = multiply_add(squared_distance, -sharpness, 1)
     nearness = if_less(0, nearness, nearness, 0)
     return nearness * nearness
 
 
-@kernel
+@subroutine
 def _smooth_row(
     rings: np.ndarray,
     above: int,

@@ -10,7 +10,7 @@ from isoseg.bands import BandSet
 from isoseg.errors import DataError, OptionError
 from isoseg.features.arrays import aligned, for_kernels
 from isoseg.features.steps import Term
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 from isoseg.lanes import AVX512, if_less, like, loader, multiply_add, sqrt, store
 
 _WIDTH = 64 if AVX512 else 16
@@ -130,7 +130,7 @@ def _window_std(
                 result[x] = blank if math.isnan(centres[x]) else value
 
 
-@kernel
+@subroutine
 def _sum_down(ring: np.ndarray, oldest: int, size: int, width: int, gaps: bool, sums: np.ndarray) -> None:
     """For each row of a batch, fill three rows of `sums` with its columns' totals, squares and counts."""
     depth, length = ring.shape
@@ -149,7 +149,7 @@ def _sum_down(ring: np.ndarray, oldest: int, size: int, width: int, gaps: bool, 
                 store(sums, (3 * row + 2) * length + x, count)
 
 
-@kernel
+@subroutine
 def _along(sums: np.ndarray, at: int, count: int, step: int) -> Any:
     total = _load(sums, at)
     for tap in range(1, count):
@@ -157,7 +157,7 @@ def _along(sums: np.ndarray, at: int, count: int, step: int) -> Any:
     return total
 
 
-@kernel
+@subroutine
 def _finish_row(sums: np.ndarray, row: int, size: int, width: int, gaps: bool) -> None:
     """Sum three rows of `sums` across, and leave the deviations in its last row."""
     length = sums.shape[1]

@@ -10,7 +10,7 @@ from isoseg.features.arrays import aligned
 from isoseg.features.colour import lab_of
 from isoseg.features.request import LAB_BANDS
 from isoseg.features.steps import CURVES, LIMIT
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 from isoseg.lanes import (
     AVX512,
     copysign,
@@ -109,7 +109,7 @@ def _components(
                 target[x] = row[x]
 
 
-@kernel
+@subroutine
 def _bend(block: np.ndarray, count: int, curves: np.ndarray, matrix: np.ndarray) -> None:
     """Apply the curves and the projection to the first `count` columns of `block`."""
     bands, stride = len(curves), block.shape[1]
@@ -134,7 +134,7 @@ def _bend(block: np.ndarray, count: int, curves: np.ndarray, matrix: np.ndarray)
             store(block, (bands + component) * stride + x, _bounded(total))
 
 
-@kernel
+@subroutine
 def _taper(block: np.ndarray, count: int, centres: np.ndarray, knees: tuple[float, float]) -> None:
     """Taper the components, which are the last rows of `block`."""
     (joint_knee, own_knee), stride = knees, block.shape[1]
@@ -151,12 +151,12 @@ def _taper(block: np.ndarray, count: int, centres: np.ndarray, knees: tuple[floa
             store(block, x + component * stride, copysign(_log1p(abs(u)), u) * own_knee)
 
 
-@kernel
+@subroutine
 def _bounded(value: Any) -> Any:
     return if_less(value, -LIMIT, -LIMIT, if_less(value, LIMIT, value, LIMIT))
 
 
-@kernel
+@subroutine
 def _log1p(u: Any) -> Any:
     """log(1 + u) to float32's precision. A maths library's may differ from one lane to the next."""
     exponent = nearest_exponent(u + 1)
@@ -167,7 +167,7 @@ def _log1p(u: Any) -> Any:
     return multiply_add(exponent, _LN2, series * s)
 
 
-@kernel
+@subroutine
 def _power_curve(u: Any, power: Any) -> Any:
     """((1 + u)^power - 1) / power, which tends to log(1 + u) as the power tends to 0."""
     logarithm = _log1p(u)

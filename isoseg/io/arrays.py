@@ -37,6 +37,7 @@ class ArrayScene:
     """
 
     block_shape: Shape = (1, 1)
+    random_access = False
     files: tuple[str, ...] = ()
 
     def __init__(

@@ -65,6 +65,10 @@ class Scene(Protocol):
         """Reads aligned to this shape decode nothing twice."""
 
     @property
+    def random_access(self) -> bool:
+        """Whether skipping blocks saves their time, which it does not in a PNG, say."""
+
+    @property
     def files(self) -> tuple[str, ...]:
         """Every local file that the scene is read from; none may be overwritten."""
 

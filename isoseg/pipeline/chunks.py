@@ -3,9 +3,10 @@
 import math
 import threading
 import uuid
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -16,6 +17,48 @@ from isoseg.pipeline.budget import pixel_bytes
 from isoseg.tiles import Shape, Window, tiles_touching
 
 _LEAST_SIZE = 1024
+_WORTH_CROPPING = 0.9  # Of a chunk's area.
+_READ_OVERHEAD = 4000  # The pixels that could be decoded in the time of an empty read.
+
+
+class Chunk(NamedTuple):
+    """A decoded window, whose values may be cropped to spare the memory of a scene's empty collar."""
+
+    window: Window
+    excluded: np.ndarray
+    box: Window
+    """The part that `values` fill. It holds every valid pixel, and is never empty."""
+    values: np.ndarray
+
+    @classmethod
+    def cropped(cls, window: Window, pixels: Pixels) -> "Chunk":
+        values, excluded = pixels
+        if not excluded.max():
+            return cls(window, np.broadcast_to(np.uint8(0), window.shape), window, values)
+        if excluded.min() == excluded.max():
+            excluded = np.broadcast_to(excluded[0, 0], window.shape)
+        rows, cols = (np.flatnonzero(pixels.excluded.min(axis) == 0).tolist() or [0] for axis in (1, 0))
+        box = Window(rows[0], cols[0], rows[-1] + 1, cols[-1] + 1).shifted(window.top, window.left)
+        if box.area > _WORTH_CROPPING * window.area:
+            return cls(window, excluded, window, values)
+        return cls(window, excluded, box, values[:, *box.within(window)].copy())
+
+    @property
+    def piece(self) -> tuple[Window, Pixels]:
+        return self.box, Pixels(self.values, self.excluded[self.box.within(self.window)])
+
+    @property
+    def nbytes(self) -> int:
+        return _LEAST_SIZE + self.values.nbytes + self.excluded.nbytes * any(self.excluded.strides)
+
+    def lines(self, rows: np.ndarray, cols: np.ndarray) -> Pixels:
+        """The pixels at the scene's `rows` crossed with its `cols`."""
+
+        def pick(array: np.ndarray, at: Window) -> np.ndarray:
+            inside = np.clip(rows, at.top, at.bottom - 1) - at.top
+            return array[..., inside, :].take(cols - at.left, axis=-1, mode="clip")
+
+        return Pixels(pick(self.values, self.box), pick(self.excluded, self.window))
 
 
 class ChunkCache:
@@ -26,25 +69,22 @@ class ChunkCache:
 
     def __init__(self, capacity: int) -> None:
         self._name = uuid.uuid4().hex
-        self._chunks: LRUCache[Any, Pixels] = LRUCache(capacity, getsizeof=_size)
-        remember = cached(
-            self._chunks, lambda owner, chunk: (owner.key, chunk), condition=threading.Condition()
-        )
+        self._chunks: LRUCache[Any, Chunk] = LRUCache(capacity, getsizeof=lambda chunk: chunk.nbytes)
+        self._guard = threading.Condition()
+        remember = cached(self._chunks, lambda owner, chunk: (owner.key, chunk), condition=self._guard)
         self.get = remember(self._decode)
 
-    def _decode(self, owner: "ChunkedScene", chunk: Window) -> Pixels:
-        values, excluded = owner.scene.read(chunk)
-        least, most = excluded.min(), excluded.max()
-        return Pixels(
-            _uniform(values) if least else values, _uniform(excluded) if least == most else excluded
-        )
+    def _decode(self, owner: "ChunkedScene", chunk: Window) -> Chunk:
+        return Chunk.cropped(chunk, owner.scene.read(chunk))
 
     def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window) -> bool:
         """Whether getting the chunk would push out no other."""
-        return (
-            owner.key,
-            chunk,
-        ) in self._chunks or self._chunks.currsize + 2 * owner.chunk_bytes <= self._chunks.maxsize
+        room = self._chunks.maxsize - self._chunks.currsize
+        return room >= 2 * owner.chunk_bytes or (owner.key, chunk) in self._chunks
+
+    def forget(self, owner: "ChunkedScene", chunk: Window) -> None:
+        with self._guard:
+            self._chunks.pop((owner.key, chunk), None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_this_process, (self._name, self._chunks.maxsize)
@@ -58,15 +98,6 @@ def _cache_of_this_process(name: str, capacity: int) -> ChunkCache:
 def forget_chunks() -> None:
     """Free a worker's cache at the end of a job."""
     _cache_of_this_process.cache_clear()
-
-
-def _uniform(array: np.ndarray) -> np.ndarray:
-    """The array's first item, throughout its shape, in no memory."""
-    return np.broadcast_to(array.flat[0], array.shape)
-
-
-def _size(pixels: Pixels) -> int:
-    return sum(array.nbytes if any(array.strides) else _LEAST_SIZE for array in pixels)
 
 
 @dataclass(frozen=True)
@@ -136,6 +167,36 @@ class ChunkedScene:
 
     def region(self, window: Window) -> Region:
         """The chunks that `window` touches."""
-        chunks = tiles_touching(window.clipped(self.bounds), self.chunk_shape, self.bounds)
         # Last first: it is the one that no earlier tile needs, so no other thread is decoding it.
-        return Region(self.bounds, [(chunk, self.cache.get(self, chunk)) for chunk in reversed(chunks)])
+        chunks = reversed(self._chunks_under(window))
+        return Region(self.bounds, [self.cache.get(self, chunk).piece for chunk in chunks])
+
+    def last_uses(self, tiles: list[Window], halo: int) -> dict[Window, list[Window]]:
+        """For each of `tiles`, the chunks under its halo that no later one needs."""
+        last = {chunk: tile for tile in tiles for chunk in self._chunks_under(tile.grown(halo))}
+        spent = defaultdict(list)
+        for chunk, tile in last.items():
+            spent[tile].append(chunk)
+        return spent
+
+    def lines(self, chunk: Window, rows: np.ndarray, cols: np.ndarray) -> Pixels:
+        """The pixels at `rows` crossed with `cols`, which ascend and lie in `chunk`."""
+        span = Window(int(rows[0]), int(cols[0]), int(rows[-1]) + 1, int(cols[-1]) + 1)
+        row_cost = self.scene.block_shape[0] * chunk.shape[1] + _READ_OVERHEAD
+        if not self.scene.random_access or 4 * len(rows) * row_cost > chunk.area:
+            return self.look(chunk, span).lines(rows, cols)
+        # Decoding a few strips twice is quicker than finding the memory to keep them all.
+        strips = (self.scene.read(span._replace(top=row, bottom=row + 1)) for row in rows.tolist())
+        return Pixels(
+            *(np.concatenate(parts, -2).take(cols - span.left, -1) for parts in zip(*strips, strict=True))
+        )
+
+    def look(self, chunk: Window, part: Window) -> Chunk:
+        """At least `part` of a chunk, on a pass that would only churn a full cache."""
+        if self.cache.holds_or_has_room(self, chunk):
+            return self.cache.get(self, chunk)
+        values, excluded = self.scene.read(part)
+        return Chunk(part, excluded, part, values)
+
+    def _chunks_under(self, window: Window) -> list[Window]:
+        return tiles_touching(window.clipped(self.bounds), self.chunk_shape, self.bounds)

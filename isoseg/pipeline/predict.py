@@ -35,11 +35,17 @@ class Prediction:
     """Percent, or NO_CONFIDENCE; ready once `tiles` has been read. Empty unless asked for."""
 
 
-def predict_scenes(run: Run, model: Model, *, with_confidence: bool = False) -> Iterator[Prediction]:
-    """Label each of the run's scenes. Tiles of the next are under way while one is being written."""
+def predict_scenes(
+    run: Run, model: Model, *, with_confidence: bool = False, keep_chunks: bool = False
+) -> Iterator[Prediction]:
+    """Label each of the run's scenes. Tiles of the next are under way while one is being written.
+
+    Unless `keep_chunks` asks for them for a later pass, decoded pixels give their memory to the labels.
+    """
+    labelling = Labelling(model, with_confidence)
     tiles = [run.tiles(source) for source in run.scenes]
     tasks = [(source, tile) for source, own in zip(run.scenes, tiles, strict=True) for tile in own]
-    labelled = track(run.map_tiles(Labelling(model, with_confidence), tasks), len(tasks), "Labelling")
+    labelled = track(run.map_tiles(labelling, tasks), len(tasks), "Labelling")
     for source, own in zip(run.scenes, tiles, strict=True):
         with ExitStack() as stack:
             shape = source.scene.grid.shape
@@ -48,8 +54,11 @@ def predict_scenes(run: Run, model: Model, *, with_confidence: bool = False) -> 
             features = (
                 np.empty((len(model.recipe.names), *shape), np.float32) if model.finish.regions else None
             )
+            spent = {} if keep_chunks else source.last_uses(own, labelling.halo)
             for tile, result in zip(own, islice(labelled, len(own)), strict=True):
                 _keep(tile, result, labels, confidence, features)
+                for chunk in spent.get(tile, ()):
+                    source.cache.forget(source, chunk)
             source.scene.close()
             yield _finish(run, model, source.scene, labels, confidence, features)
 

@@ -161,12 +161,7 @@ def _read(run: Run, lattices: list[Lattice], halo: int) -> Sample:
 
 def _pick_lines(task: tuple[ChunkedScene, Window, np.ndarray, np.ndarray]) -> Pixels:
     source, chunk, rows, cols = task
-    if source.cache.holds_or_has_room(source, chunk):
-        window, pixels = chunk, source.cache.get(source, chunk)
-    else:
-        window = Window(int(rows[0]), int(cols[0]), int(rows[-1]) + 1, int(cols[-1]) + 1)
-        pixels = source.scene.read(window)
-    return Pixels(*(array[..., rows - window.top, :].take(cols - window.left, axis=-1) for array in pixels))
+    return source.lines(chunk, rows, cols)
 
 
 def _patches(

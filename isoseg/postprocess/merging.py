@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 
 _SIZE_POWER = 0.7  # At 1, as in Ward's method, a large background is cut up to even out the areas.
 _CONTRAST_POWER = 1.5
@@ -52,7 +52,7 @@ class Graph(NamedTuple):
         ), numbers
 
 
-@kernel
+@subroutine
 def _cost(
     one: int,
     other: int,

@@ -15,7 +15,7 @@ import math
 import numpy as np
 from numpy import uint64
 
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 from isoseg.postprocess.codes import framed, through_codes
 from isoseg.tiles import Window
 
@@ -168,7 +168,7 @@ def _absorb(
         alive = np.int64(kept)  # type: ignore[assignment]
 
 
-@kernel
+@subroutine
 def _lift(
     codes: np.ndarray,
     standing: np.ndarray,
@@ -199,7 +199,7 @@ def _lift(
     return area, max(level, passed[min(area, min_area)]), flags & _EXPOSED
 
 
-@kernel
+@subroutine
 def _put(codes: np.ndarray, standing: np.ndarray, patch: np.ndarray, code: int, level: int) -> None:
     for pixel in patch:
         if pixel == 0:  # An end mark, unlike a count, keeps the compiler from unrolling this short loop.
@@ -208,14 +208,14 @@ def _put(codes: np.ndarray, standing: np.ndarray, patch: np.ndarray, code: int, 
         standing[pixel] = standing[pixel] & _EXPOSED | level
 
 
-@kernel
+@subroutine
 def _expose_neighbours(standing: np.ndarray, steps: Steps, patch: np.ndarray, area: uint64) -> None:
     for index in range(area):
         for step in steps:
             standing[patch[index] + step] |= _EXPOSED
 
 
-@kernel
+@subroutine
 def _commonest(codes: np.ndarray, steps: Steps, patch: np.ndarray, area: uint64, votes: np.ndarray) -> int:
     """The lowest of the commonest codes a step away from a lifted patch, or 0 if there is none."""
     for index in range(area):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isoseg.errors import OptionError
-from isoseg.jit import kernel
+from isoseg.jit import kernel, subroutine
 from isoseg.options.limits import MAX_WINDOW
 from isoseg.postprocess.codes import framed, through_codes
 
@@ -102,7 +102,7 @@ def _majority_of_nine(source: np.ndarray, stride: int, out: np.ndarray) -> None:
         out[x] = winner if (most > own) & (centre != 0) else centre
 
 
-@kernel
+@subroutine
 def _count(
     source: np.ndarray, stride: int, size: int, code: int, columns: np.ndarray, counts: np.ndarray
 ) -> None:

@@ -32,6 +32,8 @@ def under_map(scene: Scene, labels: LabelMap) -> Scene:
 
 
 class _Aligned:
+    random_access = False
+
     def __init__(self, scene: Scene, raster: Raster) -> None:
         self.name, self.bands, self.dtype, self.files = scene.name, scene.bands, scene.dtype, scene.files
         self._raster, self.grid, self.block_shape = raster, raster.grid, raster.block_shape

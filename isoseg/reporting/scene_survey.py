@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isoseg.palette import visible_bands
-from isoseg.pipeline.chunks import ChunkedScene
+from isoseg.pipeline.chunks import ChunkedScene, Region
 from isoseg.pipeline.run import Run
 from isoseg.progress import track
 from isoseg.tiles import Window
@@ -84,12 +84,11 @@ def survey_scene(
 
 def _look(task: _Task) -> tuple[Glimpse, dict[int, Glimpse]]:
     source, chunk = task.source, task.chunk
-    cached = source.cache.holds_or_has_room(source, chunk)
-    values, excluded = source.cache.get(source, chunk) if cached else source.scene.read(chunk)
+    values, valid = Region(chunk, [source.look(chunk, chunk).piece]).cut(chunk)
     rows, cols = task.rows - chunk.top, task.cols - chunk.left
     shown = visible_bands(source.scene.bands)
     parts = {}
     for index, view in task.views.items():
         place = view.meet(chunk)[0]
-        parts[index] = Glimpse(values[:, *place][shown], excluded[place] == 0)
-    return Glimpse(values[:, rows, cols], excluded[rows, cols] == 0), parts
+        parts[index] = Glimpse(values[:, *place][shown], valid[place])
+    return Glimpse(values[:, rows, cols], valid[rows, cols]), parts

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from isoseg.executor import Executor, usable_cores
 from isoseg.io.scene import Pixels
 from isoseg.palette import distinct_colors
-from isoseg.pipeline.chunks import Region
+from isoseg.pipeline.chunks import Chunk, Region
 from isoseg.pipeline.store import TileStore
 from isoseg.tiles import Window, tiles_over
 
@@ -28,7 +28,21 @@ def test_a_region_is_mirrored_as_numpy_pads(shape, chunk, halo):
     assert_array_equal(valid, cut[0] % 2 == 0)
 
 
-@pytest.mark.parametrize("memory", [1, 2**30], ids=["on disk", "in memory"])
+@given(shapes, st.floats(0, 1), st.integers(0, 99))
+def test_a_cropped_chunk_loses_no_valid_pixel_and_no_reason(shape, share, seed):
+    rng, window = np.random.default_rng(seed), Window.whole(shape).shifted(7, 3)
+    values = rng.integers(0, 999, (2, *shape))
+    excluded = rng.integers(1, 2 + seed % 2, shape, np.uint8) * (rng.random(shape) >= share**8)
+    chunk = Chunk.cropped(window, Pixels(values, excluded))
+    cut, valid = Region(window, [chunk.piece]).cut(window)
+    assert_array_equal(valid, excluded == 0)
+    assert_array_equal(cut[:, valid], values[:, valid])
+    lines = chunk.lines(np.arange(7, window.bottom, 2), np.arange(3, window.right, 3))
+    assert_array_equal(lines.excluded, excluded[::2, ::3])
+    assert_array_equal(lines.values[:, lines.valid], values[:, ::2, ::3][:, lines.valid])
+
+
+@pytest.mark.parametrize("memory", [1, 500_000, 2**30], ids=["on disk", "in both", "in memory"])
 def test_a_store_gives_back_any_window(memory, tmp_path):
     values = np.random.default_rng(0).integers(0, 9999, (700, 1100), np.int16)
     with TileStore(values.shape, values.dtype, memory, tmp_path) as store:

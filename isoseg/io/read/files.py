@@ -55,7 +55,7 @@ class FileRaster(Raster):
         self.channels = _channels(dataset, self._masks)
         self.palette = _palette(dataset)
         # Only a local GeoTIFF reads with no regard to the settings, which are slow to apply.
-        self._plain = self.driver == "GTiff" and is_path(self.path)
+        self._plain = self.random_access = self.driver == "GTiff" and is_path(self.path)
         check_storage(self.name, dataset)
 
     def tags(self) -> dict[str, str]:

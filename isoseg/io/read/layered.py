@@ -45,6 +45,10 @@ class LayeredScene:
         return min(rows, self.grid.shape[0]), min(cols, self.grid.shape[1])
 
     @cached_property
+    def random_access(self) -> bool:
+        return all(layer.raster.random_access for layer in self._all_layers())
+
+    @cached_property
     def files(self) -> tuple[str, ...]:
         found = [file for layer in self._all_layers() for file in layer.raster.files()]
         return tuple(dict.fromkeys([*found, *self.side_files]))

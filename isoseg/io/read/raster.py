@@ -54,6 +54,8 @@ class Raster(ABC):
     grid: Grid
     channels: tuple[Channel, ...]
     block_shape: Shape
+    random_access = False
+    """As a scene's."""
 
     @abstractmethod
     def read(self, window: Window, indexes: Sequence[int]) -> Block:
