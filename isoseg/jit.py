@@ -9,6 +9,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -50,6 +51,12 @@ def kernel(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Compile into each kernel that calls it. Python cannot call it, and so needs no wrapper for it."""
     return cast(Function, _compile(function, no_cpython_wrapper=True))
+
+
+def cache_is_empty(compiled: Any) -> bool:
+    """Whether a kernel has a cache on disk, and nothing from its folder is there yet."""
+    folder = compiled.stats.cache_path
+    return folder is not None and not any(Path(folder).glob("*.nbc"))
 
 
 class _CompileNote(event.Listener):

@@ -34,6 +34,7 @@ from isoseg.options.classify import (
 )
 from isoseg.pipeline.demand import mapping_demand, sampling_demand
 from isoseg.pipeline.fit import fit_model, settled
+from isoseg.pipeline.head_start import head_start
 from isoseg.pipeline.predict import NO_CONFIDENCE, predict_scenes
 from isoseg.pipeline.ranges import check_scenes
 from isoseg.pipeline.run import Run, start_run
@@ -59,7 +60,7 @@ def classify(source: Source, output: PathLike, **keywords: Any) -> MapResult | M
         files = _MapFiles(staging, scenes, output, options)
         model_draft = staging.draft(options.save_model) if options.save_model else None
         demand = files.pictures.added_to(mapping_demand(scenes, options, options, options), scenes[0])
-        with start_run(options, demand, scenes, files.scratch) as run:
+        with head_start(options, demand) as demand, start_run(options, demand, scenes, files.scratch) as run:
             model = fit_model(draw_sample(run, options, halo_for(options)), options, run.executor)
             result = files.write(run, model, "classify", source, recorded_options(given))
         if model_draft:

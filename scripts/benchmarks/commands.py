@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import replace
 
 from benchmarks.scenes import OLINDA, Scene, band_files
-from benchmarks.timing import PROGRAM, Bench, once, print_row
+from benchmarks.timing import PROGRAM, Bench, Timing, once, print_row, typical
 
 FULL = Scene()
 SPECTRAL = ("--preset", "spectral")
@@ -22,8 +22,12 @@ def main(bench: Bench) -> None:
     sample = bench.isoseg("classify", OLINDA, "-k", 12)
     bench.compare({"sample raster": sample}, {"sklearn --clean": bench.peer("sklearn", OLINDA, "--clean")})
     for name, job in {"sample raster": sample, **default}.items():
-        with tempfile.TemporaryDirectory() as empty:
-            print_row(f"{name}, first run", once(job, NUMBA_CACHE_DIR=empty))
+        print_row(f"{name}, first run", typical([_uncompiled(job) for _ in range(bench.repeats)]))
+
+
+def _uncompiled(job: list) -> Timing:
+    with tempfile.TemporaryDirectory() as empty:
+        return once(job, NUMBA_CACHE_DIR=empty)
 
 
 def formats(bench: Bench) -> None:

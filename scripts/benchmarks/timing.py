@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,11 @@ def once(job: Job, **environment: str) -> Timing:
     return Timing(float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
 
 
+def typical(turns: Sequence[Timing]) -> Timing:
+    """The median time, and the most memory."""
+    return Timing(statistics.median(t.seconds for t in turns), max(t.mebibytes or 0 for t in turns))
+
+
 @dataclass(frozen=True)
 class Bench:
     folder: Path
@@ -66,10 +71,7 @@ class Bench:
         for job in jobs if callable(jobs[-1]) else ours.values():
             once(job)
         rounds = [[_settled(job) for job in jobs] for _ in range(self.repeats)]
-        medians = [
-            Timing(statistics.median(t.seconds for t in turns), max(t.mebibytes or 0 for t in turns))
-            for turns in zip(*rounds, strict=True)
-        ]
+        medians = [typical(turns) for turns in zip(*rounds, strict=True)]
         for case, own in zip(ours, medians, strict=False):
             for peer, other in zip(peers, medians[len(ours) :], strict=True):
                 print_row(case, own, peer, other)

@@ -6,6 +6,7 @@ from making import grown, read, tiled, write
 
 import isoseg
 from isoseg.errors import DataError, OptionError
+from isoseg.io.read.layered import LayeredScene
 from isoseg.pipeline.lattice import Lattice
 
 
@@ -79,3 +80,13 @@ def test_a_sample_beyond_the_budget_is_refused_with_the_least_that_works(scene):
 def test_a_step_that_meets_no_pixel_says_so(scene):
     with pytest.raises(DataError, match="smaller step"):
         isoseg.fit(scene, downsample=5000)
+
+
+def test_a_few_strips_read_alone_give_the_model_that_whole_tiles_do(olinda, tmp_path, monkeypatch):
+    values, options = grown(olinda, (400, 9000)), {"classes": 5, "preset": "spectral", "sample": 3000}
+    expected = isoseg.fit(write(tmp_path / "tiles.tif", values, nodata=0, **tiled(256)), **options)
+    windows, read_window = [], LayeredScene.read
+    monkeypatch.setattr(LayeredScene, "read", lambda scene, at: windows.append(at) or read_window(scene, at))
+    model = isoseg.fit(write(tmp_path / "strips.tif", values, nodata=0, compress="deflate"), **options)
+    assert model.to_dict() == expected.to_dict()
+    assert {window.shape[0] for window in windows} == {1}
