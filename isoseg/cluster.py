@@ -4,8 +4,8 @@ import pickle
 import uuid
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, suppress
-from itertools import groupby
+from contextlib import AbstractContextManager, ExitStack, suppress
+from itertools import count, groupby
 from typing import Any
 
 import isoseg
@@ -18,15 +18,22 @@ with needing_extra("dask", "`scheduler`"):
     from distributed.comm import CommClosedError
 
 _PATIENCE = 5  # Seconds, for the scheduler and then for a first worker.
+_BATCH = 4  # Tiles of a map in one task: alone, each would take as long to schedule as to clean.
 
 
 class ClusterExecutor(Executor):
     """Sends tile work to a cluster, given by its scheduler's address or as a Client.
 
-    `tidy_up` runs on every worker at the end.
+    Each task runs within `setting()`, and `tidy_up` runs on every worker at the end.
     """
 
-    def __init__(self, threads: int, scheduler: Any, tidy_up: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        threads: int,
+        scheduler: Any,
+        setting: Callable[[], AbstractContextManager[None]],
+        tidy_up: Callable[[], None],
+    ) -> None:
         super().__init__(threads)
         with ExitStack() as stack:
             self._client = (
@@ -34,7 +41,7 @@ class ClusterExecutor(Executor):
             )
             workers = self._ready_workers()
             self._closing = stack.pop_all()
-        self._tidy_up = tidy_up
+        self._setting, self._tidy_up = setting, tidy_up
         self._slots = [address for address, worker in workers.items() for _ in range(worker["nthreads"])]
         self._homes: dict[Hashable, str] = {}
         self.remote_threads = len(self._slots)
@@ -72,20 +79,21 @@ class ClusterExecutor(Executor):
                 if neighbourhood
                 else None
             )
-            work, key = _packed((function, list(members))), f"isoseg-{uuid.uuid4().hex}"
+            work, key = _packed((self._setting, function, list(members))), f"isoseg-{uuid.uuid4().hex}"
             return self._client.submit(
                 _run_packed, work, key=key, workers=home, allow_other_workers=bool(home)
             )
 
-        batches = groupby(items, neighbourhood) if neighbourhood else ((None, [item]) for item in items)
+        numbers = count()
+        batches = groupby(items, neighbourhood or (lambda _: next(numbers) // _BATCH))
         try:
-            for packed in in_order(submit, batches, 2 * self.remote_threads):
-                results = _unpacked(packed)
-                if isinstance(results, IsosegError):
-                    raise type(results)(
-                        f"on a Dask worker, which must see the input at the same path: {results}"
-                    )
-                yield from results
+            for batch in in_order(submit, batches, 2 * self.remote_threads):
+                for result in map(_unpacked, batch):
+                    if isinstance(result, IsosegError):
+                        raise type(result)(
+                            f"on a Dask worker, which must see the input at the same path: {result}"
+                        )
+                    yield result
         except (CancelledError, KilledWorker, CommClosedError) as error:
             raise FileError(f"the Dask cluster failed ({type(error).__name__}); see its logs") from error
 
@@ -113,9 +121,10 @@ def _unpacked(packed: bytes) -> Any:
     return pickle.loads(zstandard.decompress(packed))
 
 
-def _run_packed(work: bytes) -> bytes:
-    function, items = _unpacked(work)
+def _run_packed(work: bytes) -> list[bytes]:
+    setting, function, items = _unpacked(work)
     try:
-        return _packed([function(item) for item in items])
+        with setting():
+            return [_packed(function(item)) for item in items]
     except IsosegError as error:  # Raised, it would lose its class on the way back.
-        return _packed(error)
+        return [_packed(error)]

@@ -13,6 +13,7 @@ from cachetools import LRUCache, cached
 
 from isoseg.features.patch import Patch
 from isoseg.io.scene import Pixels, Scene
+from isoseg.pipeline.allocator import give_back
 from isoseg.pipeline.budget import pixel_bytes
 from isoseg.tiles import Shape, Window, tiles_touching
 
@@ -72,10 +73,8 @@ class ChunkCache:
         self._chunks: LRUCache[Any, Chunk] = LRUCache(capacity, getsizeof=lambda chunk: chunk.nbytes)
         self._guard = threading.Condition()
         remember = cached(self._chunks, lambda owner, chunk: (owner.key, chunk), condition=self._guard)
-        self.get = remember(self._decode)
-
-    def _decode(self, owner: "ChunkedScene", chunk: Window) -> Chunk:
-        return Chunk.cropped(chunk, owner.scene.read(chunk))
+        # Not a method: a cycle through `self` would keep the chunks until the garbage collector came by.
+        self.get = remember(lambda owner, chunk: Chunk.cropped(chunk, owner.scene.read(chunk)))
 
     def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window) -> bool:
         """Whether getting the chunk would push out no other."""
@@ -98,6 +97,7 @@ def _cache_of_this_process(name: str, capacity: int) -> ChunkCache:
 def forget_chunks() -> None:
     """Free a worker's cache at the end of a job."""
     _cache_of_this_process.cache_clear()
+    give_back()
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from isoseg.executor import Executor, Item, Result
 from isoseg.io.scene import Scene
 from isoseg.io.settings import block_cache_limit
 from isoseg.options.running import RunOptions
+from isoseg.pipeline.allocator import reusing_blocks
 from isoseg.pipeline.budget import GDAL_CACHE, Budget, Demand, chunk_shape, map_tile_side, share_out
 from isoseg.pipeline.chunks import ChunkCache, ChunkedScene, forget_chunks
 from isoseg.pipeline.store import TileStore
 from isoseg.tiles import Shape, Window, tiles_over, tiles_touching
 
-_REUSED_BYTES = 10 * 2**20
 _MOST_CHUNKS_A_TASK = 64  # On a cluster.
 
 
@@ -74,6 +72,13 @@ class Run:
 
 
 @contextmanager
+def _memory_settings() -> Iterator[None]:
+    """For each process that works on tiles, and only while it does."""
+    with reusing_blocks(), block_cache_limit(GDAL_CACHE):
+        yield
+
+
+@contextmanager
 def start_run(
     options: RunOptions, demand: Demand, scenes: Sequence[Scene] = (), scratch: Path | None = None
 ) -> Iterator[Run]:
@@ -82,16 +87,14 @@ def start_run(
         for scene in scenes:
             stack.callback(scene.close)
         budget = share_out(options, demand)
-        # Having freed one such block, glibc keeps smaller ones for reuse, and does not map each anew.
-        np.empty(_REUSED_BYTES, np.uint8)
-        stack.enter_context(block_cache_limit(GDAL_CACHE))
+        stack.enter_context(_memory_settings())
         if options.scheduler is None:
             executor = stack.enter_context(Executor(budget.threads))
         else:
             from isoseg.cluster import ClusterExecutor
 
             executor = cluster = stack.enter_context(
-                ClusterExecutor(budget.threads, options.scheduler, forget_chunks)
+                ClusterExecutor(budget.threads, options.scheduler, _memory_settings, forget_chunks)
             )
             budget = replace(budget, cache=min(budget.cache, cluster.worker_memory // 4))
         cache = ChunkCache(budget.cache)

@@ -1,8 +1,10 @@
 """Whole processes, from start to exit."""
 
+import os
 import shutil
 import tempfile
 from dataclasses import replace
+from unittest.mock import patch
 
 from benchmarks.scenes import OLINDA, Scene, band_files
 from benchmarks.timing import PROGRAM, Bench, Timing, once, print_row, typical
@@ -114,6 +116,8 @@ def scale(bench: Bench) -> None:
         "--memory 400M, striped": classify(replace(FULL, striped=True), "--memory", "400M"),
     }
     bench.compare(ours, {"full scene": classify(FULL)})
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with patch.dict(os.environ):  # Dask leaves its workers' settings here, and they would slow the threads.
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with cluster:
         on_cluster = classify(FULL, "--scheduler", cluster.scheduler_address)
         bench.compare({"two Dask workers": on_cluster}, {"two threads": classify(FULL, "--threads", 2)})

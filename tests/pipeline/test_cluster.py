@@ -5,8 +5,9 @@ import socket
 import psutil
 import pytest
 from distributed import Client, LocalCluster
-from making import read
+from making import grown, read, tiled, write
 from numpy.testing import assert_array_equal
+from rasterio.env import get_gdal_config
 
 import isoseg
 from isoseg import progress
@@ -39,6 +40,19 @@ def test_labels_equal_the_threaded_runs(client, scene, expected, tmp_path):
     result = isoseg.classify(scene, tmp_path / "map.tif", scheduler=client.scheduler.address, **OPTIONS)
     assert_array_equal(read(result.path), expected)
     assert all(count > before[worker] for worker, count in tasks_done(client).items())
+
+
+def test_workers_keep_neither_blocks_nor_chunks_after_a_job(client, olinda, tmp_path):
+    def mebibytes():
+        return sum(client.run(lambda: psutil.Process().memory_info().rss).values()) / 2**20
+
+    options = {"classes": 4, "preset": "spectral", "scheduler": client}
+    isoseg.classify(write(tmp_path / "small.tif", grown(olinda, (600, 600))), tmp_path / "a.tif", **options)
+    large = write(tmp_path / "large.tif", grown(olinda, (4000, 4000)), nodata=0, **tiled(512))
+    before, settings = mebibytes(), client.run(get_gdal_config, "GDAL_CACHEMAX")
+    isoseg.classify(large, tmp_path / "b.tif", **options)
+    assert mebibytes() - before < large.stat().st_size / 2**20 / 2
+    assert client.run(get_gdal_config, "GDAL_CACHEMAX") == settings
 
 
 def test_clean_and_each_run_there_too(client, scene, olinda, tmp_path):
