@@ -15,7 +15,7 @@ _BARE = np.array([[104, 68, 56], [240, 208, 168]])
 # Weights under which distances in RGB roughly follow what the eye sees.
 _EYE = np.sqrt([0.30, 0.45, 0.25])
 _LEVELS = np.linspace(12, 248, 14).round()
-_CANDIDATES = np.stack(np.meshgrid(_LEVELS, _LEVELS, _LEVELS), axis=-1).reshape(-1, 3)
+_CANDIDATES = np.reshape(np.meshgrid(_LEVELS, _LEVELS, _LEVELS), (3, -1)).T
 
 
 def class_colors(means: np.ndarray, sizes: np.ndarray, ranges: np.ndarray, bands: BandSet) -> list[str]:

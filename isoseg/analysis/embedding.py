@@ -1,13 +1,12 @@
 """Laying rows out in few dimensions."""
 
-import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from isoseg.errors import DataError, OptionError, needing_extra
+from isoseg.errors import DataError, OptionError, ignoring, needing_extra
 
 NAMES = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
 _LEAST_ROWS = 5
@@ -61,9 +60,7 @@ def by_neighbours(rows: np.ndarray, method: str) -> np.ndarray:
 
         layout = TSNE(perplexity=min(30, len(rows) // 3), init=1e-4 * start, max_iter=500, random_state=0)
         return layout.fit_transform(np.pad(rows, [(0, 0), (0, 1)]))  # It refuses a lone column.
-    with warnings.catch_warnings():
-        for notice in (ImportWarning, FutureWarning):  # Of TensorFlow, and of defaults that will change.
-            warnings.simplefilter("ignore", notice)
+    with ignoring(ImportWarning), ignoring(FutureWarning):  # Of TensorFlow, and of defaults that will change.
         from umap import UMAP
 
         layout = UMAP(n_neighbors=min(15, len(rows) - 1), init=start, random_state=0, n_jobs=1)

@@ -36,8 +36,9 @@ def make_move(partition: Partition, splits: Mapping[int, ndarray], merges: Seque
         rows[a], rows[b] = [rows[a][0] + share * (rows[b][0] - rows[a][0])], []
     for cluster, halves in splits.items():
         rows[cluster] = list(halves)
-    start = partition.select([parent for parent, children in enumerate(rows) for _ in children])
-    start.centres[:] = [centre for children in rows for centre in children]
+    centres = np.array([centre for children in rows for centre in children])
+    shapes = partition.covariances
+    start = Prototypes(centres, None if shapes is None else shapes.repeat([*map(len, rows)], axis=0))
     events = [Event("merge", pair) for pair in merges] + [Event("split", (cluster,)) for cluster in splits]
     return Move(start, tuple(events))
 
@@ -67,12 +68,10 @@ def squared_gaps(centres: ndarray) -> ndarray:
 
 def pairs_by(costs: ndarray, below: float = np.inf) -> Iterator[Pair]:
     """The pairs a < b that cost less than `below` in the symmetric (k, k) `costs`, cheapest first."""
-    for index in np.argsort(costs, axis=None, kind="stable"):
-        a, b = divmod(int(index), len(costs))
-        if not costs[a, b] < below:
-            return
-        if a < b:
-            yield a, b
+    numbers = np.arange(len(costs))
+    a, b = np.nonzero((numbers[:, None] < numbers) & (costs < below))
+    order = costs[a, b].argsort(kind="stable")
+    return zip(a[order].tolist(), b[order].tolist(), strict=True)
 
 
 def closest_pair(partition: Partition, within: float) -> Pair | None:

@@ -49,8 +49,10 @@ def over_chunks(
     """`work(start, stop)` for each chunk of samples, in order."""
     d, n = planes.shape
     step = max(CHUNK_VALUES // d // WIDTH, 64) * WIDTH
-    run = executor.map if executor and n > step and executor.workers > 1 else map
-    return list(run(lambda start: work(start, min(start + step, n)), range(0, max(n, 1), step)))
+    if n <= step:
+        return [work(0, n)]
+    run = executor.map if executor and executor.workers > 1 else map
+    return list(run(lambda start: work(start, min(start + step, n)), range(0, n, step)))
 
 
 def as_probes(centres: ndarray, planes: ndarray) -> ndarray:

@@ -29,8 +29,9 @@ def plus_plus(samples: Samples, count: int, rng: np.random.Generator) -> ndarray
         if not ladder[-1] > 0:
             break
         chosen.append(samples.rows(ladder.searchsorted([(1 - draw) * ladder[-1]])))
-        costs = samples.assign(chosen[-1])[1] * samples.weights
-        odds = costs if len(chosen) == 1 else np.minimum(odds, costs)
+        if len(chosen) < count:
+            costs = samples.assign(chosen[-1])[1] * samples.weights
+            odds = costs if len(chosen) == 1 else np.minimum(odds, costs)
     return np.concatenate(chosen)
 
 

@@ -51,7 +51,8 @@ def _labelled_scene(source: str | os.PathLike[str], model: Model) -> ClassSample
     from isoseg.options.classify import SampleOptions, SceneOptions
     from isoseg.pipeline.demand import sampling_demand
     from isoseg.pipeline.run import start_run
-    from isoseg.pipeline.sample import draw_sample, physical
+    from isoseg.pipeline.sample import draw_sample
+    from isoseg.pipeline.units import physical
 
     scene = open_scene(source, SceneOptions(), like=model.bands, keep_gaps=model.fill_gaps)
     with start_run(SceneOptions(), sampling_demand([scene], model.recipe), [scene]) as run:

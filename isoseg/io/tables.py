@@ -81,8 +81,8 @@ class Sheet:
             if len(row.cells) > len(header.cells):
                 raise self.error(
                     row,
-                    f"it has more cells than the {len(header.cells)} headings; give every column a "
-                    f"heading, and put quotes around any cell with {self.delimiter!r} in it",
+                    f"it has {len(row.cells)} cells, more than the {len(header.cells)} headings; give every "
+                    f"column a heading, and put quotes around any cell with {self.delimiter!r} in it",
                 )
         return Sheet(self.name, self.delimiter, rows, header)
 

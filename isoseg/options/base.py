@@ -4,6 +4,7 @@ import json
 import reprlib
 from dataclasses import FrozenInstanceError, dataclass, field, fields
 from difflib import get_close_matches
+from functools import cache
 from typing import Any, Self, dataclass_transform
 
 from isoseg.errors import IsosegError, OptionError
@@ -89,6 +90,7 @@ class Options(_Frozen):
         """Refuse options that contradict each other. An override also calls `super().check()`."""
 
     @classmethod
+    @cache
     def specs(cls) -> dict[str, tuple[Any, Spec]]:
         """Each option's default and description, by keyword."""
         return {item.name: (item.default, item.metadata["spec"]) for item in fields(cls)}

@@ -14,7 +14,7 @@ from isoseg.tiles import Shape
 GDAL_CACHE = 16 * MIB  # Decoded chunks are kept by us, for all threads; GDAL's are per handle.
 STEP_PIXELS = 2**17  # Features are computed this many pixels at a time, so that they stay in the CPU's cache.
 
-_PROGRAM = 250 * MIB  # Python, GDAL and Numba, when it has had to compile.
+_PROGRAM = 260 * MIB  # Python, GDAL and Numba, when it has had to compile.
 _CHUNK_BYTES = 4 * MIB
 _CHUNK_SIDE = 512
 _MAP_TILE_SIDE = 1024
@@ -30,6 +30,9 @@ class Demand:
     whole_image: bool = False
     reads_once: bool = False
     """Then there is no use in keeping decoded chunks."""
+    fitting: int = 0
+    """For the sample and the fit, which have gone before `shared` is needed."""
+    fitting_per_thread: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Budget:
     threads: int
     cache: int
     """Bytes for decoded chunks."""
+    fitting_cache: int
+    """The part of `cache` that may be filled before the fit is over."""
     store: int
     """Bytes for labels between stages; more go to a temporary file."""
 
@@ -46,21 +51,24 @@ def share_out(options: RunOptions, demand: Demand) -> Budget:
         raise OptionError(
             "`regions` works on the whole image at once, not on a cluster; leave out `scheduler`"
         )
-    fixed = _PROGRAM + GDAL_CACHE + demand.shared
-    least = fixed + demand.per_thread
+    fixed = _PROGRAM + GDAL_CACHE
+    stages = (fixed + demand.fitting, demand.fitting_per_thread), (fixed + demand.shared, demand.per_thread)
+    least = max(shared + each for shared, each in stages)
     allowed = int(options.memory or MOST_UNASKED_MEMORY)
     if least > allowed:
         raise OptionError(
             f"this job needs {math.ceil(least / MIB)}M of memory and may use {allowed // MIB}M; "
             f"allow it with `memory` {math.ceil(least / MIB)}M, or {demand.remedy}"
         )
-    threads = min(options.threads or usable_cores(), (allowed - fixed) // max(demand.per_thread, 1))
-    needed = fixed + threads * demand.per_thread
-    spare = int(options.memory or max(DEFAULT_MEMORY, needed)) - needed
+    threads = min(
+        options.threads or usable_cores(), *((allowed - shared) // max(each, 1) for shared, each in stages)
+    )
+    needs = [shared + threads * each for shared, each in stages]
+    fitting_spare, spare = (int(options.memory or max(DEFAULT_MEMORY, *needs)) - need for need in needs)
     store = min(spare // 8, 64 * MIB)
     # Half of a thread's demand is the chunks under its tile, which the cache holds.
-    cache = spare - store + threads * demand.per_thread // 2
-    return Budget(threads, cache=0 if demand.reads_once else cache, store=max(store, 1))
+    cache = 0 if demand.reads_once else spare - store + threads * demand.per_thread // 2
+    return Budget(threads, cache, min(fitting_spare, cache), store)
 
 
 def pixel_bytes(scene: Scene) -> int:

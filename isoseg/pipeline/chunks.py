@@ -68,8 +68,8 @@ class ChunkCache:
     It pickles as a name, under which a cluster's worker keeps one cache for all its tasks.
     """
 
-    def __init__(self, capacity: int) -> None:
-        self._name = uuid.uuid4().hex
+    def __init__(self, capacity: int, early_capacity: int) -> None:
+        self._name, self._early_capacity = uuid.uuid4().hex, early_capacity
         self._chunks: LRUCache[Any, Chunk] = LRUCache(capacity, getsizeof=lambda chunk: chunk.nbytes)
         self._guard = threading.Condition()
         remember = cached(self._chunks, lambda owner, chunk: (owner.key, chunk), condition=self._guard)
@@ -77,8 +77,8 @@ class ChunkCache:
         self.get = remember(lambda owner, chunk: Chunk.cropped(chunk, owner.scene.read(chunk)))
 
     def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window) -> bool:
-        """Whether getting the chunk would push out no other."""
-        room = self._chunks.maxsize - self._chunks.currsize
+        """Whether getting the chunk would stay within `early_capacity`, and so push out no other."""
+        room = self._early_capacity - self._chunks.currsize
         return room >= 2 * owner.chunk_bytes or (owner.key, chunk) in self._chunks
 
     def forget(self, owner: "ChunkedScene", chunk: Window) -> None:
@@ -86,12 +86,12 @@ class ChunkCache:
             self._chunks.pop((owner.key, chunk), None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _cache_of_this_process, (self._name, self._chunks.maxsize)
+        return _cache_of_this_process, (self._name, self._chunks.maxsize, self._early_capacity)
 
 
 @lru_cache(maxsize=1)
-def _cache_of_this_process(name: str, capacity: int) -> ChunkCache:
-    return ChunkCache(capacity)
+def _cache_of_this_process(name: str, capacity: int, early_capacity: int) -> ChunkCache:
+    return ChunkCache(capacity, early_capacity)
 
 
 def forget_chunks() -> None:

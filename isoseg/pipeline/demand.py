@@ -1,6 +1,7 @@
 """What the jobs on imagery need, worked out before any pixel is read."""
 
 import math
+from dataclasses import replace
 
 from isoseg.errors import OptionError
 from isoseg.features import Recipe, energy, halo_for
@@ -24,7 +25,8 @@ def sampling_demand(scenes: list[Scene], features: Features, sampling: SampleOpt
     remedy = (
         "fit on fewer pixels with `sample`" if sampling.sample or sampling.downsample else "use fewer `bands`"
     )
-    return Demand(sample_demand(scenes, sampling, halo, count), tile_demand(scenes), remedy, reads_once=True)
+    fitting = sample_demand(scenes, sampling, halo, count)
+    return Demand(remedy=remedy, reads_once=True, fitting=fitting, fitting_per_thread=tile_demand(scenes))
 
 
 def mapping_demand(
@@ -35,11 +37,9 @@ def mapping_demand(
     sampled = sampling_demand(scenes, features, sampling)
     labelling = tile_demand(scenes, halo + smoothing_halo(finish), count)
     sieving = max(sieve_demand(in_pixels(finish, scene.grid), scene.grid.shape) for scene in scenes)
-    per_thread = max(labelling, sieving)
+    demand = replace(sampled, per_thread=max(labelling, sieving), reads_once=False)
     if not finish.regions:
-        return Demand(
-            sampled.shared, per_thread, sampled.remedy if labelling > sieving else "lower `min_area`"
-        )
+        return demand if labelling > sieving else replace(demand, remedy="lower `min_area`")
     largest = max(math.prod(scene.grid.shape) for scene in scenes)
     if largest > MAX_REGION_PIXELS:
         raise OptionError(
@@ -47,7 +47,7 @@ def mapping_demand(
             f"one has {largest:,}; shrink or crop it, or use `min_area`"
         )
     image = largest * (_REGION_BYTES_PER_PIXEL + 4 * count)
-    return Demand(sampled.shared + image, per_thread, "leave out `regions`", whole_image=True)
+    return replace(demand, shared=image, remedy="leave out `regions`", whole_image=True)
 
 
 def _extent(features: Features, scene: Scene) -> tuple[int, int]:

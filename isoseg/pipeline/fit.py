@@ -21,7 +21,8 @@ from isoseg.options.limits import MAX_CLASSES
 from isoseg.options.presets import resolve
 from isoseg.palette import class_colors
 from isoseg.pipeline.ranges import band_ranges, check_centres
-from isoseg.pipeline.sample import Sample, physical
+from isoseg.pipeline.sample import Sample
+from isoseg.pipeline.units import physical
 
 log = logging.getLogger(__name__)
 

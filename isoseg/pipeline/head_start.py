@@ -32,8 +32,8 @@ def head_start(options: RunOptions, demand: Demand) -> Iterator[Demand]:
     with ExitStack() as stack:
         if Executor.owns_process and cache_is_empty(kernels.assign):
             budget = share_out(options, demand)
-            if budget.threads > 1 and budget.cache > _MEMORY + budget.threads * demand.per_thread:
-                demand = replace(demand, shared=demand.shared + _MEMORY)
+            if budget.threads > 1 and budget.fitting_cache > _MEMORY + budget.threads * demand.per_thread:
+                demand = replace(demand, fitting=demand.fitting + _MEMORY, shared=demand.shared + _MEMORY)
                 with suppress(OSError):
                     stack.callback(stack.enter_context(_second_process()).kill)
         yield demand

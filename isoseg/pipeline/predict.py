@@ -8,11 +8,13 @@ from itertools import islice
 import numpy as np
 
 from isoseg import postprocess
+from isoseg.executor import Executor
 from isoseg.io.maps.writer import Tiles
 from isoseg.io.scene import Scene
 from isoseg.legend import Legend, MapClass
 from isoseg.model import Model
 from isoseg.palette import class_colors
+from isoseg.pipeline.allocator import give_back
 from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.label import Labelled, Labelling
 from isoseg.pipeline.run import Run
@@ -42,6 +44,8 @@ def predict_scenes(
 
     Unless `keep_chunks` asks for them for a later pass, decoded pixels give their memory to the labels.
     """
+    if run.budget.cache > run.budget.fitting_cache:
+        give_back()  # The cache counts on the sample's memory, which other threads could not reuse.
     labelling = Labelling(model, with_confidence)
     tiles = [run.tiles(source) for source in run.scenes]
     tasks = [(source, tile) for source, own in zip(run.scenes, tiles, strict=True) for tile in own]
@@ -101,7 +105,7 @@ def _finish(
         tiles = _settling_confidence(tiles, confidence, classes)
     legend = model.legend
     if features is not None:
-        legend, tiles = _as_regions(_assembled(tiles, scene), features, model, windows)
+        legend, tiles = _as_regions(_assembled(tiles, scene), features, model, windows, run.executor)
     elif not np.array_equal(classes, np.arange(len(classes))):
         tiles = ((window, classes[clusters]) for window, clusters in tiles)
     percents = (
@@ -128,11 +132,13 @@ def _settling_confidence(tiles: Tiles, confidence: TileStore, classes: np.ndarra
 
 
 def _as_regions(
-    clusters: np.ndarray, features: np.ndarray, model: Model, windows: list[Window]
+    clusters: np.ndarray, features: np.ndarray, model: Model, windows: list[Window], executor: Executor
 ) -> tuple[Legend, Tiles]:
     """Merge patches into regions, numbered from dark to bright and coloured after what they hold."""
     assert model.finish.regions
-    regions = postprocess.merge_regions(clusters, features, model.finish.regions, model.finish.connectivity)
+    regions = postprocess.merge_regions(
+        clusters, features, model.finish.regions, model.finish.connectivity, executor
+    )
     overlap = np.zeros(256 * 256)
     for window in windows:
         pairs = regions[window.slices] * np.uint16(256) + clusters[window.slices]

@@ -10,7 +10,8 @@ from isoseg.errors import DataError
 from isoseg.model import RANGE_PERCENTILES, Model
 from isoseg.options.classify import SampleOptions
 from isoseg.pipeline.run import Run
-from isoseg.pipeline.sample import Sample, draw_sample, physical
+from isoseg.pipeline.sample import Sample, draw_sample
+from isoseg.pipeline.units import physical
 
 _MOST_PIXELS = 2**15
 _GLANCE = 2**14
@@ -32,8 +33,9 @@ def band_ranges(sample: Sample) -> np.ndarray:
 
 def check_scenes(run: Run, model: Model, *, compare_ranges: bool, pixels: int = _GLANCE) -> None:
     """Glance at each scene before labelling it: note what is masked, and refuse what cannot work."""
+    halo = model.recipe.halo if compare_ranges else 0
     for source in run.scenes:
-        sample = draw_sample(replace(run, scenes=[source]), SampleOptions(), model.recipe.halo, pixels)
+        sample = draw_sample(replace(run, scenes=[source]), SampleOptions(), halo, pixels)
         source.scene.close()
         if compare_ranges:
             _check_ranges(sample, model, source.scene.name)

@@ -97,7 +97,7 @@ def start_run(
                 ClusterExecutor(budget.threads, options.scheduler, _memory_settings, forget_chunks)
             )
             budget = replace(budget, cache=min(budget.cache, cluster.worker_memory // 4))
-        cache = ChunkCache(budget.cache)
+        cache = ChunkCache(budget.cache, min(budget.fitting_cache, budget.cache))
         yield Run(
             options, budget, executor, [ChunkedScene(s, chunk_shape(s), cache) for s in scenes], scratch
         )

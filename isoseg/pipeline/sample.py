@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from isoseg.pipeline.budget import pixel_bytes
 from isoseg.pipeline.chunks import ChunkedScene, Region, make_patch
 from isoseg.pipeline.lattice import Lattice
 from isoseg.pipeline.run import Run
+from isoseg.pipeline.units import check_units, in_units_of
 from isoseg.progress import track
 from isoseg.tiles import Window, tiles_touching
 
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 _USUAL_COUNT = 2**18
 _USUAL_VALUES = 2**22  # Scenes with many bands give fewer pixels.
 _LEAST_COUNT = 2**15
-_OTHER_UNITS = 15  # Bytes against reflectance x 10,000 differ by about this much, or more.
 _PATCH_SHAPE = (256, 512)
 _MOST_GROWTH = 16  # Of a lattice, from one try to the next, on a scene that is mostly empty.
 
@@ -61,12 +60,6 @@ class Sample:
 def _picked(parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     picks = [planes.reshape(len(planes), -1).compress(chosen.ravel(), axis=1) for planes, chosen in parts]
     return np.concatenate(picks, axis=1)
-
-
-def physical(stored: np.ndarray, bands: BandSet) -> np.ndarray:
-    """Apply each band's scale and offset, along the first axis."""
-    scales, offsets = np.array([(band.scale, band.offset) for band in bands.used]).T
-    return (stored.T * scales + offsets).T
 
 
 def _first_lattices(scenes: list[Scene], options: SampleOptions, halo: int, usual: int) -> list[Lattice]:
@@ -149,10 +142,10 @@ def _read(run: Run, lattices: list[Lattice], halo: int) -> Sample:
             pieces[index].append((thinned, pixels))
         if len(sources) > 1 and place == last_places[index]:
             sources[index].scene.close()  # Hundreds of scenes would use up the open files.
-    _check_units([source.scene for source in sources], pieces)
+    check_units([source.scene for source in sources], pieces)
     bands = sources[0].scene.bands
     patches = [
-        (_in_units_of(patch, source.scene.bands, bands), chosen)
+        (in_units_of(patch, source.scene.bands, bands), chosen)
         for source, lattice, found in zip(sources, lattices, pieces, strict=True)
         for patch, chosen in _patches(source.scene, lattice, found, halo)
     ]
@@ -179,34 +172,6 @@ def _patches(
         chosen = valid[core.within(outer)] & lattice.sampled(core)
         if chosen.any():
             yield make_patch(values, valid, *lattice.lines(outer), scene.grid.shape), chosen
-
-
-def _check_units(scenes: list[Scene], pieces: list[list[tuple[Window, Pixels]]]) -> None:
-    """Scenes that are stored differently, and differ vastly in value, would each keep classes to itself."""
-    storage = [(scene.dtype.kind, scene.dtype.itemsize, scene.bands.used[0].scale == 1) for scene in scenes]
-    if len(set(storage)) == 1:
-        return
-    sizes = {}
-    for index, (scene, found) in enumerate(zip(scenes, pieces, strict=True)):
-        if found:
-            values = physical(np.hstack([pixels.values[:, pixels.valid] for _, pixels in found]), scene.bands)
-            sizes[index] = np.nanpercentile(np.abs(values), 99)
-    for low, high in permutations(sizes, 2):
-        if storage[low] != storage[high] and sizes[high] > _OTHER_UNITS * sizes[low] > 0:
-            raise DataError(
-                f"{scenes[low].name} reaches {sizes[low]:.4g} but {scenes[high].name} {sizes[high]:.4g}, "
-                "so one model cannot serve both; bring them to the same units"
-            )
-
-
-def _in_units_of(patch: Patch, own: BandSet, common: BandSet) -> Patch:
-    """Scenes that share a model may store their values with different scales and offsets."""
-    own_units, units = ([(band.scale, band.offset) for band in bands.used] for bands in (own, common))
-    if own_units == units:
-        return patch
-    scales, offsets = np.array(units).T
-    stored = (physical(np.where(patch.valid, patch.values, 0), own).T - offsets) / scales
-    return patch._replace(values=np.ascontiguousarray(stored.T))
 
 
 def _note_exclusions(scene: Scene, counts: np.ndarray) -> None:

@@ -22,10 +22,10 @@ def sharpness_and_grain(features: np.ndarray, valid: np.ndarray) -> tuple[np.nda
     across, down, both = np.zeros((3, *counts.shape), np.float32)
     for plane in features:
         means = _block_sums(np.where(valid, plane, 0), step) / np.where(counts, counts, np.nan)
-        dy, dx = _slope_down(means), _slope_down(means.T).T
+        dy, dx = _slope(means, 0), _slope(means, 1)
         across, down, both = across + dx * dx, down + dy * dy, both + dx * dy
     power, cosine, sine = (uniform_filter(part, _WINDOW) for part in (across + down, across - down, 2 * both))
-    direction = np.round(np.arctan2(sine, cosine) * 2 / np.pi) % 4 + 1
+    direction = (np.rint(np.arctan2(sine, cosine) * 2 / np.pi).astype(np.int8) & 3) + 1
     grain = np.where(np.hypot(cosine, sine) > _LEAST_COHERENCE * power + 1e-12 * power.max(), direction, 0)
 
     def enlarged(plane: np.ndarray) -> np.ndarray:
@@ -40,8 +40,10 @@ def _block_sums(plane: np.ndarray, step: int) -> np.ndarray:
     return plane.astype(np.float32, copy=False)
 
 
-def _slope_down(plane: np.ndarray) -> np.ndarray:
+def _slope(plane: np.ndarray, axis: int) -> np.ndarray:
     """Central differences, in which a missing neighbour stands level with the pixel."""
-    steps = np.pad(np.diff(plane, axis=0), ((1, 1), (0, 0)))
+    steps, slope = np.diff(plane, axis=axis), np.zeros_like(plane)
     steps[np.isnan(steps)] = 0
-    return steps[:-1] + steps[1:]
+    for side in slice(None, -1), slice(1, None):
+        slope[(side, ...) if axis == 0 else (..., side)] += steps
+    return slope

@@ -3,15 +3,19 @@
 import numpy as np
 
 from isoseg.errors import DataError
+from isoseg.executor import Executor
+from isoseg.options.cleanup import CleanupOptions
 from isoseg.options.limits import MAX_CLASSES
 from isoseg.postprocess.grain import GRAINS, sharpness_and_grain
 from isoseg.postprocess.merging import Graph
-from isoseg.postprocess.tiled import sieve
+from isoseg.postprocess.tiled import sieved_array
 
 _MOST_PATCHES = 1500  # Merging takes time in proportion to the square of this.
 
 
-def merge_regions(labels: np.ndarray, features: np.ndarray, count: int, connectivity: int = 8) -> np.ndarray:
+def merge_regions(
+    labels: np.ndarray, features: np.ndarray, count: int, connectivity: int, executor: Executor
+) -> np.ndarray:
     """Merge the patches of uint8 `labels` (h, w), the most alike first, into regions 1..`count`.
 
     0 is nodata in both. `features` (d, h, w) are the picture. Patches are never split, so there may be
@@ -23,7 +27,7 @@ def merge_regions(labels: np.ndarray, features: np.ndarray, count: int, connecti
             "mask the stray ones, or leave out `regions`"
         )
     sharpness, grain = sharpness_and_grain(features, labels != 0)
-    patches = _starting_patches(labels, count, connectivity)
+    patches = _starting_patches(labels, count, connectivity, executor)
     total = int(patches.max()) + 1
     classes = _tally(patches, total, labels, int(labels.max()) + 1)
     mixes = np.hstack([classes, _tally(patches, total, grain, GRAINS)])
@@ -44,14 +48,16 @@ def _components(labels: np.ndarray, connectivity: int) -> np.ndarray:
     return label(labels, connectivity=connectivity // 4)
 
 
-def _starting_patches(labels: np.ndarray, count: int, connectivity: int) -> np.ndarray:
+def _starting_patches(labels: np.ndarray, count: int, connectivity: int, executor: Executor) -> np.ndarray:
     """Patches numbered from 1. Where there are too many, the sieve absorbs the smallest."""
     sieved = labels
     while (patches := _components(sieved, connectivity)).max() > _MOST_PATCHES:
         areas = np.bincount(patches.ravel())[1:]
         del patches
         smallest_kept = int(np.partition(areas, -_MOST_PATCHES)[-_MOST_PATCHES])
-        sieved = sieve(sieved, 2 * smallest_kept, connectivity=connectivity, nodata=0)
+        sieved = sieved_array(
+            sieved, CleanupOptions(min_area=2 * smallest_kept, connectivity=connectivity), executor
+        )
     if patches.max() < count and sieved is not labels:  # Equal specks all went at once: bring some back.
         original = _components(labels, connectivity)
         restored = np.isin(original, np.unique(original[sieved != labels])[:count])

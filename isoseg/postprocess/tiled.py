@@ -58,15 +58,17 @@ def sieve(
     if not isinstance(cleanup.min_area, int):
         raise OptionError(f"an array has no pixel size, so give `min_area` in pixels, not as {min_area!r}")
 
-    def clean(codes: np.ndarray) -> np.ndarray:
-        side = max(_ARRAY_TILE_SIDE, 16 * sieve_margin(cleanup))
-        tiles, result = tiles_over(codes.shape, (side, side)), np.empty_like(codes)
-        with Executor() as executor:
-            for tile, sieved in sieved_tiles(_InMemory(codes), tiles, cleanup, 0, executor):
-                result[tile.slices] = sieved
-        return result
+    with Executor() as executor:
+        return through_codes(partial(sieved_array, cleanup=cleanup, executor=executor), labels, nodata, mask)
 
-    return through_codes(clean, labels, nodata, mask)
+
+def sieved_array(codes: np.ndarray, cleanup: CleanupOptions, executor: Executor) -> np.ndarray:
+    """Sieve `codes` (h, w), in which 0 is nodata."""
+    side = max(_ARRAY_TILE_SIDE, 16 * sieve_margin(cleanup))
+    tiles, result = tiles_over(codes.shape, (side, side)), np.empty_like(codes)
+    for tile, sieved in sieved_tiles(_InMemory(codes), tiles, cleanup, 0, executor):
+        result[tile.slices] = sieved
+    return result
 
 
 def sieve_margin(cleanup: CleanupOptions) -> int:

@@ -14,7 +14,7 @@ from isoseg.io.scene import Scene
 from isoseg.legend import Legend, MapClass
 from isoseg.model import Model
 from isoseg.pipeline.run import Run
-from isoseg.pipeline.sample import physical
+from isoseg.pipeline.units import physical
 from isoseg.reporting.images import Contrast
 from isoseg.reporting.map_survey import MapSurvey, Picks
 from isoseg.reporting.scene_survey import Glimpse, View, survey_scene

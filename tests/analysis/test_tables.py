@@ -46,7 +46,7 @@ def test_names_as_people_save_them(saved, text):
     [
         ("1,water\n", "header line such as class,name"),
         ("class,name\n", "names no class"),
-        ("class,name\n1,forest, dense\n", "line 2: it has more cells than the 2"),
+        ("class,name\n1,forest, dense\n", "line 2: it has 3 cells, more than the 2"),
         ('class,name,notes\n1,a,"open\n2,b,\n', "line 2: a cell never ends"),
         ("class,name\n1,a\n1,b\n", "line 3: class 1 is listed already"),
         ("class,name\n1.5,a\n", "'1.5' is not a class"),
@@ -97,7 +97,7 @@ def test_degrees_have_no_thousands(saved):
     [
         ("x;y;class\n500,100;400,200;a\n", "'500,100' may mean 500.1 or 500100"),
         ("x;y;class\n500100,5;4999900.25;a\n", "one decimal mark"),
-        ("lon,lat,class\n15,1,45,2,a\n", "more cells than the 3"),
+        ("lon,lat,class\n15,1,45,2,a\n", "5 cells, more than the 3"),
         ("lon,lat,class\n15.1,,a\n", "line 2: '' is not a number"),
         ("lon,lat,class\n15.1,nan,a\n", "not a number"),
         ("lon,lat,class\n45.1,115.2,a\n", "columns' order"),

@@ -4,8 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import label
 
+from isoseg import postprocess
 from isoseg.errors import DataError
-from isoseg.postprocess import merge_regions
+from isoseg.executor import Executor
+
+
+def merge_regions(labels, features, count, connectivity=8):
+    with Executor(1) as executor:
+        return postprocess.merge_regions(labels, features, count, connectivity, executor)
 
 
 def merged(labels, count, connectivity=8):

@@ -44,15 +44,21 @@ class Layer:
         values, hidden = self.raster.read(window, self.indexes)
         if not self.may_hold_nodata or self._is_complete(values):
             return Reading(values, hidden)
-        gaps = ~np.isfinite(values) if self._floats else np.zeros(values.shape, bool)
-        for band, gap, span in zip(values, gaps, self._ranges, strict=True):
-            if span is not None:
-                gap |= band == span[0] if span[0] == span[1] else (band >= span[0]) & (band <= span[1])
+        gaps = self._gaps(values)
         if hidden is not None:
             gaps |= hidden
         if self._floats and self.guess and (lowest := (values <= _LOWEST) & ~gaps).any():
             return Reading(values, either(gaps, lowest), lowest.any(axis=0))
         return Reading(values, gaps)
+
+    def _gaps(self, values: np.ndarray) -> np.ndarray:
+        if not self._floats and len(set(self._ranges)) == 1 and (shared := self._ranges[0]):
+            return values == shared[0]  # The usual case, in one pass.
+        gaps = ~np.isfinite(values) if self._floats else np.zeros(values.shape, bool)
+        for band, gap, span in zip(values, gaps, self._ranges, strict=True):
+            if span is not None:
+                gap |= band == span[0] if span[0] == span[1] else (band >= span[0]) & (band <= span[1])
+        return gaps
 
     def _is_complete(self, values: np.ndarray) -> bool:
         """Most windows can be cleared by their extremes, which are far quicker to find than a mask."""
