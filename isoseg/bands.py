@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 # STAC's common names in spectral order, each with the other spellings in use.
 _SPELLINGS = {
@@ -46,6 +47,12 @@ def common_name_in(text: str) -> str | None:
 def name_key(name: str) -> str:
     """One spelling for B04, b4 and SR_B4, and for any name in either case."""
     return re.sub(r"^(?:sr_)?b0*(?=\d+a?$)", "b", name.strip().lower())
+
+
+def declared_nodata(array: object) -> Any:
+    """The nodata value in the attributes of an xarray DataArray; None for other arrays."""
+    attrs = getattr(array, "attrs", {})
+    return next((attrs[key] for key in ("_FillValue", "nodata", "missing_value") if key in attrs), None)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isoseg.bands import BandSet
+from isoseg.bands import BandSet, declared_nodata
 from isoseg.errors import DataError, OptionError
 from isoseg.features.arrays import aligned, for_kernels
 from isoseg.features.steps import Term
@@ -37,7 +37,7 @@ def local_std(band: ArrayLike, size: int = 3, mask: ArrayLike | None = None) -> 
         valid &= np.asarray(mask, bool)
     if isinstance(band, np.ma.MaskedArray):
         valid &= ~np.ma.getmaskarray(band)
-    if (fill := getattr(band, "attrs", {}).get("_FillValue")) is not None:  # An xarray DataArray's nodata.
+    if (fill := declared_nodata(band)) is not None:
         valid &= values != fill
     out = np.empty(values.shape, np.float32 if values.dtype == np.float32 else np.float64)
     if not valid.any():

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from isoseg.bands import BandSet
+from isoseg.bands import BandSet, declared_nodata
 from isoseg.errors import DataError, needing_extra
 from isoseg.io.arrays import ArrayScene
 from isoseg.io.scene import Grid, Scene
@@ -176,7 +176,7 @@ def _bands_of(layer: Any, spatial: tuple[str, str], *, in_dataset: bool) -> list
     names = next(
         (c for c in candidates if len(c) == count and all(isinstance(n, str) for n in c)), [None] * count
     )
-    nodata = next((attrs[key] for key in ("_FillValue", "nodata", "missing_value") if key in attrs), None)
+    nodata = declared_nodata(layer)
 
     def per_band(each: str, common: str, default: float) -> list[float]:
         values = attrs.get(each, ())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isoseg.bands import declared_nodata
 from isoseg.errors import DataError
 
 Filter = Callable[[np.ndarray], np.ndarray]
@@ -20,8 +21,8 @@ def through_codes(
         valid = ~np.ma.getmaskarray(labels) & _as_mask(mask, labels.shape)
         masked.data[...] = through_codes(clean, labels.data, nodata, valid)
         return masked
-    if nodata is None:  # As an xarray DataArray holds it.
-        nodata = getattr(labels, "attrs", {}).get("_FillValue")
+    if nodata is None:
+        nodata = declared_nodata(labels)
     values = np.asarray(labels)
     if values.ndim != 2 or values.dtype.kind not in "iub":
         raise DataError(

@@ -112,3 +112,12 @@ def test_filters_honour_an_arrays_fill_value(small):
     cube, model, _ = small
     labels = isoseg.predict(cube, model=model)
     assert_array_equal(isoseg.postprocess.majority(labels, 9) == 0, labels == 0)
+
+
+@pytest.mark.parametrize("attribute", ["_FillValue", "nodata", "missing_value"])
+def test_filters_read_each_spelling_of_nodata(small, attribute):
+    band = small[0][0].copy()
+    band.attrs = {attribute: 0}
+    assert (band == 0).any()
+    assert_array_equal(np.isnan(isoseg.features.local_std(band)), band == 0)
+    assert_array_equal(isoseg.postprocess.majority(band, 9) == 0, band == 0)
