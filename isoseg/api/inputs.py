@@ -57,6 +57,10 @@ def files_of(scenes: list[Scene]) -> list[str]:
     return [file for scene in scenes for file in scene.files]
 
 
+def centres_file(init: Any) -> str | None:
+    return init if isinstance(init, str) and Path(init).is_file() else None
+
+
 def map_paths(scenes: list[Scene], folder: Path) -> list[Path]:
     """A map in `folder` for each scene, under its name; alike names gain their folders', then numbers."""
     places = [Path(scene.name).absolute() for scene in scenes]

@@ -9,9 +9,9 @@ import numpy as np
 from numpy import ndarray
 
 from isoseg.jit import kernel, subroutine
-from isoseg.lanes import TILE, if_less, like, loader, multiply_add, store, transpose_tile
+from isoseg.lanes import AVX512, TILE, if_less, like, loader, multiply_add, store, transpose_tile
 
-WIDTH = 64
+WIDTH = 64 if AVX512 else 32
 load = loader(WIDTH)
 
 # Lloyd's steps point the right way but fall short; any factor under 2 still lowers the error.

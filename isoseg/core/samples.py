@@ -48,7 +48,7 @@ def over_chunks(
 ) -> list[Result]:
     """`work(start, stop)` for each chunk of samples, in order."""
     d, n = planes.shape
-    step = max(CHUNK_VALUES // d // WIDTH, 64) * WIDTH
+    step = max(CHUNK_VALUES // d // 64, 64) * 64  # Whole blocks, and the same for each WIDTH.
     if n <= step:
         return [work(0, n)]
     run = executor.map if executor and executor.workers > 1 else map

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isoseg.tiles import Shape
+
 
 class Patch(NamedTuple):
     """A rectangle of pixels whose outer `halo` rows and columns are context only.
@@ -19,3 +21,10 @@ class Patch(NamedTuple):
     y: np.ndarray
     x: np.ndarray
     """Each pixel's row and column, divided by the scene's longer side. Both broadcast to (rows, cols)."""
+
+
+def make_patch(
+    values: np.ndarray, valid: np.ndarray, rows: np.ndarray, cols: np.ndarray, shape: Shape
+) -> Patch:
+    """A patch whose pixels lie at `rows` crossed with `cols`, in a scene of `shape`."""
+    return Patch(values, valid, rows[:, None] / max(shape), cols[None, :] / max(shape))

@@ -71,6 +71,11 @@ def share_out(options: RunOptions, demand: Demand) -> Budget:
     return Budget(threads, cache, min(fitting_spare, cache), store)
 
 
+def chunks_ahead(options: RunOptions, scene: Scene) -> int:
+    """How many chunks may be read before a job's demand is known. One being decoded takes thrice its size."""
+    return (int(options.memory or DEFAULT_MEMORY) - _PROGRAM - GDAL_CACHE) // (3 * chunk_bytes(scene))
+
+
 def pixel_bytes(scene: Scene) -> int:
     return len(scene.bands) * scene.dtype.itemsize + 1
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from cachetools import LRUCache, cached
 
-from isoseg.features.patch import Patch
 from isoseg.io.scene import Pixels, Scene
 from isoseg.pipeline.allocator import give_back
 from isoseg.pipeline.budget import pixel_bytes
@@ -81,6 +80,10 @@ class ChunkCache:
         room = self._early_capacity - self._chunks.currsize
         return room >= 2 * owner.chunk_bytes or (owner.key, chunk) in self._chunks
 
+    def put(self, owner: "ChunkedScene", chunk: Chunk) -> None:
+        with self._guard:
+            self._chunks[owner.key, chunk.window] = chunk
+
     def forget(self, owner: "ChunkedScene", chunk: Window) -> None:
         with self._guard:
             self._chunks.pop((owner.key, chunk), None)
@@ -141,13 +144,6 @@ def _mirror(planes: np.ndarray, filled: slice) -> None:
         planes[:, outside] = planes[:, sources[outside]]
 
 
-def make_patch(
-    values: np.ndarray, valid: np.ndarray, rows: np.ndarray, cols: np.ndarray, shape: Shape
-) -> Patch:
-    """A patch whose pixels lie at `rows` crossed with `cols`, in a scene of `shape`."""
-    return Patch(values, valid, rows[:, None] / max(shape), cols[None, :] / max(shape))
-
-
 @dataclass(frozen=True, eq=False)
 class ChunkedScene:
     """A scene that is read in chunks of `chunk_shape`."""
@@ -164,6 +160,13 @@ class ChunkedScene:
     @property
     def chunk_bytes(self) -> int:
         return math.prod(self.chunk_shape) * pixel_bytes(self.scene)
+
+    def take_over(self, decoded: list[Chunk]) -> None:
+        """Move chunks that were read ahead into the cache, as far as it has room."""
+        for chunk in decoded:
+            if self.cache.holds_or_has_room(self, chunk.window):
+                self.cache.put(self, chunk)
+        decoded.clear()
 
     def region(self, window: Window) -> Region:
         """The chunks that `window` touches."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from isoseg.bands import BandSet
-from isoseg.features.patch import Patch
+from isoseg.features.patch import Patch, make_patch
 from isoseg.features.recipe import Recipe
 from isoseg.model import Model
 from isoseg.pipeline.budget import step_shape
-from isoseg.pipeline.chunks import ChunkedScene, Region, make_patch
+from isoseg.pipeline.chunks import ChunkedScene, Region
 from isoseg.pipeline.clean import smooth, smoothing_halo
 from isoseg.tiles import Shape, Window, tiles_over
 

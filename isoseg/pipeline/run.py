@@ -72,7 +72,7 @@ class Run:
 
 
 @contextmanager
-def _memory_settings() -> Iterator[None]:
+def memory_settings() -> Iterator[None]:
     """For each process that works on tiles, and only while it does."""
     with reusing_blocks(), block_cache_limit(GDAL_CACHE):
         yield
@@ -87,14 +87,14 @@ def start_run(
         for scene in scenes:
             stack.callback(scene.close)
         budget = share_out(options, demand)
-        stack.enter_context(_memory_settings())
+        stack.enter_context(memory_settings())
         if options.scheduler is None:
             executor = stack.enter_context(Executor(budget.threads))
         else:
             from isoseg.cluster import ClusterExecutor
 
             executor = cluster = stack.enter_context(
-                ClusterExecutor(budget.threads, options.scheduler, _memory_settings, forget_chunks)
+                ClusterExecutor(budget.threads, options.scheduler, memory_settings, forget_chunks)
             )
             budget = replace(budget, cache=min(budget.cache, cluster.worker_memory // 4))
         cache = ChunkCache(budget.cache, min(budget.fitting_cache, budget.cache))

@@ -11,12 +11,12 @@ import numpy as np
 
 from isoseg.bands import BandSet
 from isoseg.errors import DataError
-from isoseg.features.patch import Patch
+from isoseg.features.patch import Patch, make_patch
 from isoseg.features.recipe import Recipe
 from isoseg.io.scene import Pixels, Scene
 from isoseg.options.classify import SampleOptions
 from isoseg.pipeline.budget import pixel_bytes
-from isoseg.pipeline.chunks import ChunkedScene, Region, make_patch
+from isoseg.pipeline.chunks import ChunkedScene, Region
 from isoseg.pipeline.lattice import Lattice
 from isoseg.pipeline.run import Run
 from isoseg.pipeline.units import check_units, in_units_of
