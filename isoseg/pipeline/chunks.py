@@ -14,6 +14,7 @@ from cachetools import LRUCache, cached
 from isoseg.io.scene import Pixels, Scene
 from isoseg.pipeline.allocator import give_back
 from isoseg.pipeline.budget import pixel_bytes
+from isoseg.pipeline.region import Region
 from isoseg.tiles import Shape, Window, tiles_touching
 
 _LEAST_SIZE = 1024
@@ -101,47 +102,6 @@ def forget_chunks() -> None:
     """Free a worker's cache at the end of a job."""
     _cache_of_this_process.cache_clear()
     give_back()
-
-
-@dataclass(frozen=True)
-class Region:
-    """Decoded pieces of a scene or of its sample. What no piece covers is invalid."""
-
-    bounds: Window
-    pieces: list[tuple[Window, Pixels]]
-
-    def any_valid(self, window: Window) -> bool:
-        shares = ((piece, pixels, piece.clipped(window)) for piece, pixels in self.pieces)
-        return any(
-            part.area and not pixels.excluded[part.within(piece)].min() for piece, pixels, part in shares
-        )
-
-    def cut(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """Contiguous values and validity, mirrored where `window` passes the bounds."""
-        inside = window.clipped(self.bounds)
-        first = self.pieces[0][1].values
-        values = np.empty((len(first), *window.shape), first.dtype)
-        valid = np.zeros(window.shape, bool)
-        for piece, pixels in self.pieces:
-            part = piece.clipped(window)
-            if part.area:
-                values[:, *part.within(window)] = pixels.values[:, *part.within(piece)]
-                np.equal(pixels.excluded[part.within(piece)], 0, out=valid[part.within(window)])
-        if inside != window:
-            rows, cols = inside.within(window)
-            for planes in (values, valid[None]):
-                _mirror(planes, rows)
-                _mirror(planes.swapaxes(1, 2), cols)
-        return values, valid
-
-
-def _mirror(planes: np.ndarray, filled: slice) -> None:
-    """Fill the rows outside `filled` as NumPy's symmetric padding would."""
-    sources = np.pad(
-        np.arange(filled.start, filled.stop), (filled.start, planes.shape[1] - filled.stop), "symmetric"
-    )
-    for outside in (slice(None, filled.start), slice(filled.stop, None)):
-        planes[:, outside] = planes[:, sources[outside]]
 
 
 @dataclass(frozen=True, eq=False)

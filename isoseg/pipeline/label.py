@@ -10,8 +10,9 @@ from isoseg.features.patch import Patch, make_patch
 from isoseg.features.recipe import Recipe
 from isoseg.model import Model
 from isoseg.pipeline.budget import step_shape
-from isoseg.pipeline.chunks import ChunkedScene, Region
+from isoseg.pipeline.chunks import ChunkedScene
 from isoseg.pipeline.clean import smooth, smoothing_halo
+from isoseg.pipeline.region import Region
 from isoseg.tiles import Shape, Window, tiles_over
 
 

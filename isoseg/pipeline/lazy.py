@@ -16,10 +16,10 @@ from isoseg.io.xarrays import Cube, holding, window_of
 from isoseg.model import Model
 from isoseg.options.classify import SceneOptions
 from isoseg.pipeline.budget import Demand
-from isoseg.pipeline.chunks import Region
 from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.label import Labelling
 from isoseg.pipeline.ranges import check_scenes
+from isoseg.pipeline.region import Region
 from isoseg.pipeline.run import start_run
 from isoseg.postprocess.tiled import sieve_margin, sieved_tile
 from isoseg.tiles import Window

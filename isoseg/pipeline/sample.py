@@ -16,8 +16,9 @@ from isoseg.features.recipe import Recipe
 from isoseg.io.scene import Pixels, Scene
 from isoseg.options.classify import SampleOptions
 from isoseg.pipeline.budget import pixel_bytes
-from isoseg.pipeline.chunks import ChunkedScene, Region
+from isoseg.pipeline.chunks import ChunkedScene
 from isoseg.pipeline.lattice import Lattice
+from isoseg.pipeline.region import Region
 from isoseg.pipeline.run import Run
 from isoseg.pipeline.units import check_units, in_units_of
 from isoseg.progress import track

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from isoseg.palette import visible_bands
-from isoseg.pipeline.chunks import ChunkedScene, Region
+from isoseg.pipeline.chunks import ChunkedScene
+from isoseg.pipeline.region import Region
 from isoseg.pipeline.run import Run
 from isoseg.progress import track
 from isoseg.tiles import Window

@@ -9,7 +9,8 @@ from numpy.testing import assert_array_equal
 from isoseg.executor import Executor, usable_cores
 from isoseg.io.scene import Pixels
 from isoseg.palette import distinct_colors
-from isoseg.pipeline.chunks import Chunk, Region
+from isoseg.pipeline.chunks import Chunk
+from isoseg.pipeline.region import Region
 from isoseg.pipeline.store import TileStore
 from isoseg.tiles import Window, tiles_over
 
