@@ -1,6 +1,8 @@
 """Click commands, built from the one definition of each option."""
 
 import json
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import click
@@ -17,19 +19,6 @@ class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order of use, not of the alphabet."""
         return list(self.commands)
-
-
-class _Command(click.Command):
-    """Its help shows the few everyday options first."""
-
-    sections: dict[str, list[click.Option]]
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, options in self.sections.items():
-            with formatter.section(title):
-                formatter.write_dl(
-                    [row for option in options if (row := option.get_help_record(ctx))], col_max=26
-                )
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -77,51 +66,67 @@ def _printing_options() -> list[click.Option]:
     ]
 
 
-def _build(name: str, command: Command) -> click.Command:
-    def call(source: Any, as_json: bool, quiet: bool, verbose: bool, progress: str, **values: Any) -> None:
-        keywords = {key: value for key, value in values.items() if value not in (None, ())}
-        with feedback(quiet=quiet, verbose=verbose, progress=progress) as notes:
-            result = getattr(isoseg, name)(source, **keywords)
-        if as_json:
-            click.echo(json.dumps({**result.to_dict(), "notes": notes}, indent=1))
-        elif not quiet:
-            print_tables(result.tables())
+class _Command(click.Command):
+    """Its options are built on first use, for a quicker start. Its help shows the few everyday ones first."""
 
-    sections: dict[str, list[click.Option]] = {"Options": []}
-    if command.output:
-        output = click.Option(
-            ["-o", "--output"],
-            type=click.Path(readable=False),
-            metavar=command.output,
-            required=command.output_required,
-            help=command.output_help,
-        )
-        sections["Options"].append(output)
-    for title, specs in command.options.sections().items():
-        for keyword, (default, spec) in specs.items():
-            sections.setdefault("Options" if spec.everyday else title, []).append(
-                _option(keyword, default, spec)
+    def __init__(self, name: str, command: Command) -> None:
+        self._command = command
+        text = f"{command.summary}\n\n\b\nFor example: isoseg {name} {command.example}"
+        super().__init__(name, callback=partial(_call, name), help=text, short_help=command.summary)
+
+    @cached_property
+    def _sections(self) -> dict[str, list[click.Option]]:
+        command = self._command
+        sections: dict[str, list[click.Option]] = {"Options": []}
+        if command.output:
+            output = click.Option(
+                ["-o", "--output"],
+                type=click.Path(readable=False),
+                metavar=command.output,
+                required=command.output_required,
+                help=command.output_help,
             )
-    sections["Printing"] = _printing_options()
-    several = command.source.endswith("...")
-    source = click.Argument(
-        ["source"],
-        type=click.Path(readable=False),
-        nargs=-1 if several else 1,
-        required=True,
-        metavar=command.source,
-    )
-    built = _Command(
-        name,
-        callback=call,
-        params=[source, *(option for options in sections.values() for option in options)],
-        help=f"{command.summary}\n\n\b\nFor example: isoseg {name} {command.example}",
-        short_help=command.summary,
-    )
-    built.sections = {title: options for title, options in sections.items() if options}
-    return built
+            sections["Options"].append(output)
+        for title, specs in command.options.sections().items():
+            for keyword, (default, spec) in specs.items():
+                sections.setdefault("Options" if spec.everyday else title, []).append(
+                    _option(keyword, default, spec)
+                )
+        sections["Printing"] = _printing_options()
+        return {title: options for title, options in sections.items() if options}
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if not self.params:
+            source = click.Argument(
+                ["source"],
+                type=click.Path(readable=False),
+                nargs=-1 if self._command.source.endswith("...") else 1,
+                required=True,
+                metavar=self._command.source,
+            )
+            self.params = [source, *chain(*self._sections.values())]
+        return super().get_params(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, options in self._sections.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [row for option in options if (row := option.get_help_record(ctx))], col_max=26
+                )
+
+
+def _call(
+    name: str, /, source: Any, as_json: bool, quiet: bool, verbose: bool, progress: str, **values: Any
+) -> None:
+    keywords = {key: value for key, value in values.items() if value not in (None, ())}
+    with feedback(quiet=quiet, verbose=verbose, progress=progress) as notes:
+        result = getattr(isoseg, name)(source, **keywords)
+    if as_json:
+        click.echo(json.dumps({**result.to_dict(), "notes": notes}, indent=1))
+    elif not quiet:
+        print_tables(result.tables())
 
 
 for _name, _command in COMMANDS.items():
-    cli.add_command(_build(_name, _command))
+    cli.add_command(_Command(_name, _command))
 cli.add_command(qgis)
