@@ -71,7 +71,7 @@ class FileRaster(Raster):
         span = (window.top, window.bottom), (window.left, window.right)
         try:
             with nullcontext() if self._plain else self._handles.environment():
-                dataset = self._handles.get()
+                dataset = self._handles.get(tiff_pixels_only=self._plain)
                 return Block(self._values(dataset, span, indexes), self._hidden(dataset, span, indexes))
         except GDAL_ERRORS as error:
             raise read_failure(self.name, self.path, error) from None

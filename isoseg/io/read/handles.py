@@ -61,11 +61,15 @@ class Handles:
         """Applies our settings on this thread, and sends GDAL's messages to the log."""
         return rasterio.Env(**self._settings)
 
-    def get(self) -> Any:
+    def get(self, *, tiff_pixels_only: bool = False) -> Any:
+        """This thread's handle. One for a TIFF's pixels alone spares the thread its start of PROJ."""
         owner = _owner()
+        if owner in self._open and self._open[owner].options and not tiff_pixels_only:
+            self._open.pop(owner).close()
         if owner not in self._open:
+            options = {"GEOREF_SOURCES": "PAM"} if tiff_pixels_only else {}
             with self.environment(), ignoring(NotGeoreferencedWarning):
-                self._open[owner] = rasterio.open(self.path)
+                self._open[owner] = rasterio.open(self.path, **options)
             _all_open.add(self._open[owner])
         return self._open[owner]
 

@@ -14,6 +14,7 @@ from scipy.io import netcdf_file
 
 from isoseg.errors import DataError, FileError, OptionError
 from isoseg.io.read import handles
+from isoseg.io.read.handles import Handles
 from isoseg.tiles import Window, tiles_over
 
 FORMATS = {
@@ -265,3 +266,10 @@ def test_a_vrt_over_a_truncated_ascii_grid_is_refused(tmp_path):
     cut_short(grid, 0.2)
     with pytest.raises(FileError, match=r"a\.asc is truncated"):
         scene_of(mosaic)
+
+
+def test_a_handle_that_was_opened_for_pixels_does_not_hide_the_georeferencing(olinda):
+    handles = Handles(str(olinda))
+    assert handles.get(tiff_pixels_only=True).crs is None
+    assert handles.get().crs.to_epsg() == 31985
+    handles.close()
