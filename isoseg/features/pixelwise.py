@@ -88,11 +88,14 @@ def _components(
     bands, (components, total) = len(values), out.shape
     stride = block.shape[1]
     run = stride - stride % _WIDTH
+    is_plain = len(matrix) + len(centres) == 0  # Then the scaled bands are the features.
+    for band in range(bands):
+        is_plain &= not _is_bent(curves, band)
     for done in range(0, total, run):
         count = min(run, total - done)
         usable = valid[start + done :]
         for band in range(bands):
-            source, row = values[band, start + done :], block[band]
+            source, row = values[band, start + done :], out[band, done:] if is_plain else block[band]
             scale, shift, gain = limits[band, 0], limits[band, 1], limits[band, 2]
             low, high = np.float32(limits[band, 3]), np.float32(limits[band, 4])
             for x in range(count):
@@ -100,6 +103,8 @@ def _components(
                 u = u if u > low else low  # Also catches NaN.
                 u = u if u < high else high
                 row[x] = u if usable[x] else np.float32(0)
+        if is_plain:
+            continue
         _bend(block, count, curves, matrix)
         if len(centres):
             _taper(block, count, centres, knees)
@@ -110,13 +115,18 @@ def _components(
 
 
 @subroutine
+def _is_bent(curves: np.ndarray, band: int) -> bool:
+    return curves[band, 0] != 0 or curves[band, 2] != 0 or curves[band, 3] != 1
+
+
+@subroutine
 def _bend(block: np.ndarray, count: int, curves: np.ndarray, matrix: np.ndarray) -> None:
     """Apply the curves and the projection to the first `count` columns of `block`."""
     bands, stride = len(curves), block.shape[1]
     for band in range(bands):
-        curve, power, centre, gain = curves[band, 0], curves[band, 1], curves[band, 2], curves[band, 3]
-        if curve == 0 and centre == 0 and gain == 1:
+        if not _is_bent(curves, band):
             continue
+        curve, power, centre, gain = curves[band, 0], curves[band, 1], curves[band, 2], curves[band, 3]
         for at in range(band * stride, band * stride + count, _WIDTH):
             u = _load(block, at)
             if curve == _LOG:

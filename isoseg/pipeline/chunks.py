@@ -34,11 +34,9 @@ class Chunk(NamedTuple):
     @classmethod
     def cropped(cls, window: Window, pixels: Pixels) -> "Chunk":
         values, excluded = pixels
-        if not excluded.max():
-            return cls(window, np.broadcast_to(np.uint8(0), window.shape), window, values)
-        if excluded.min() == excluded.max():
-            excluded = np.broadcast_to(excluded[0, 0], window.shape)
-        rows, cols = (np.flatnonzero(pixels.excluded.min(axis) == 0).tolist() or [0] for axis in (1, 0))
+        if excluded.min() == excluded.max():  # A repeated row: NumPy is slow on a repeated number.
+            excluded = np.broadcast_to(excluded[0].copy(), window.shape)
+        rows, cols = (np.flatnonzero(excluded.min(axis) == 0).tolist() or [0] for axis in (1, 0))
         box = Window(rows[0], cols[0], rows[-1] + 1, cols[-1] + 1).shifted(window.top, window.left)
         if box.area > _WORTH_CROPPING * window.area:
             return cls(window, excluded, window, values)
@@ -50,7 +48,11 @@ class Chunk(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return _LEAST_SIZE + self.values.nbytes + self.excluded.nbytes * any(self.excluded.strides)
+        return (
+            _LEAST_SIZE
+            + self.values.nbytes
+            + (self.excluded if self.excluded.strides[0] else self.excluded[0]).nbytes
+        )
 
     def lines(self, rows: np.ndarray, cols: np.ndarray) -> Pixels:
         """The pixels at the scene's `rows` crossed with its `cols`."""

@@ -44,7 +44,12 @@ class Tally:
         areas = self._areas.at(rows, middles) if self._areas else np.ones((len(rows), len(middles)))
         counts, square_metres = np.zeros(len(values), np.int64), np.zeros(len(values))
         _count(
-            codes, np.ascontiguousarray(areas), self._stretch, np.zeros_like(counts), counts, square_metres
+            codes,
+            np.ascontiguousarray(areas),
+            self._stretch,
+            np.zeros((4, len(values)), np.int32),
+            counts,
+            square_metres,
         )
         for code in np.flatnonzero(counts):
             value = None if values[code] == self._nodata else values[code]
@@ -66,11 +71,14 @@ def _encode(labels: np.ndarray) -> tuple[list[int | None], np.ndarray]:
 def _count(
     codes: np.ndarray, areas: np.ndarray, stretch: int, seen: np.ndarray, counts: np.ndarray, sums: np.ndarray
 ) -> None:
+    """`seen` is (4, codes): neighbours take turns, so that each need not wait for the last one's sum."""
     for row in range(codes.shape[0]):
         for part in range(areas.shape[1]):
-            for col in range(part * stretch, min((part + 1) * stretch, codes.shape[1])):
-                seen[codes[row, np.uint64(col)]] += 1
-            for code in range(len(seen)):
-                counts[code] += seen[code]
-                sums[code] += seen[code] * areas[row, part]
-                seen[code] = 0
+            line = codes[row, part * stretch : (part + 1) * stretch]
+            for col in range(len(line)):
+                seen[col & 3, line[col]] += 1
+            for code in range(len(counts)):
+                found = seen[0, code] + seen[1, code] + seen[2, code] + seen[3, code]
+                counts[code] += found
+                sums[code] += found * areas[row, part]
+                seen[0, code] = seen[1, code] = seen[2, code] = seen[3, code] = 0
