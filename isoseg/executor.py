@@ -68,6 +68,10 @@ class Executor:
         """Yield `function(item)` in order, on this machine, with two items in flight for each thread."""
         return in_order(lambda item: self._pool.submit(function, item), items, 2 * self.workers)
 
+    def meanwhile(self, chore: Callable[[], None]) -> None:
+        """Have a thread of this machine do something that nothing waits for, and that may be left undone."""
+        self._pool.submit(chore)
+
     def distribute(
         self,
         function: Callable[[Item], Result],

@@ -48,11 +48,8 @@ class Chunk(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return (
-            _LEAST_SIZE
-            + self.values.nbytes
-            + (self.excluded if self.excluded.strides[0] else self.excluded[0]).nbytes
-        )
+        held = self.excluded if self.excluded.strides[0] else self.excluded[0]
+        return _LEAST_SIZE + self.values.nbytes + held.nbytes
 
     def lines(self, rows: np.ndarray, cols: np.ndarray) -> Pixels:
         """The pixels at the scene's `rows` crossed with its `cols`."""

@@ -24,6 +24,7 @@ from isoseg.progress import track
 from isoseg.tiles import Window
 
 NO_CONFIDENCE = 255
+_WORTH_GIVING_BACK = 2**26  # Bytes of spent chunks.
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ def predict_scenes(
                 for chunk in spent.get(tile, ()):
                     source.cache.forget(source, chunk)
             source.scene.close()
+            if source is run.scenes[-1] and source.chunk_bytes * len(spent) > _WORTH_GIVING_BACK:
+                run.executor.meanwhile(give_back)
             yield _finish(run, model, source.scene, labels, confidence, features)
 
 
