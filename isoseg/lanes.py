@@ -4,7 +4,7 @@ LLVM vectorises a loop over pixels only through memory when a loop over features
 These run faster and compile sooner. Every lane does the same arithmetic, so a pixel's result does
 not depend on its place in the array. A plain number beside a vector stands for all its lanes.
 
-Numba's cache does not see this file: after editing it, touch the kernels that use it.
+Numba's cache does not see this file: after editing it, delete the kernels' *.nbi files.
 """
 
 import operator
@@ -89,13 +89,13 @@ def transpose_tile(typing: Any, source: Any, start: Any, step: Any, target: Any,
             offsets = (builder.add(first, builder.mul(stride, stride.type(i))) for i in range(TILE))
             return [_address(context, builder, kind, array, offset, TILE) for offset in offsets]
 
-        half = TILE // 2
-        zipped = [item for i in range(TILE) for item in (i, i + TILE)]
-        masks = [ir.VectorType(_INT, TILE)(part) for part in (zipped[:TILE], zipped[TILE:])]
         tile = [builder.load(address, align=1) for address in runs(source, *args[:3])]
-        for _ in range(half.bit_length()):  # log2(TILE) perfect shuffles make a transposition.
+        for side in (4, 2, 1):  # Swap the off-diagonal squares of each side: cheap shuffles on AVX2 too.
+            low = [lane + TILE - side if lane & side else lane for lane in range(TILE)]
+            masks = [ir.VectorType(_INT, TILE)([lane + shift for lane in low]) for shift in (0, side)]
             tile = [
-                builder.shuffle_vector(tile[i], tile[i + half], mask) for i in range(half) for mask in masks
+                builder.shuffle_vector(tile[i & ~side], tile[i | side], masks[bool(i & side)])
+                for i in range(TILE)
             ]
         for run, address in zip(tile, runs(target, *args[3:]), strict=True):
             builder.store(run, address, align=1)
