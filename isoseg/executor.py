@@ -3,10 +3,10 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -21,13 +21,19 @@ _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 def usable_cores(control_groups: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may use, in a container too."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _quota(control_groups) or cores)
+
+
+@cache
+def _quota(control_groups: Path) -> int | None:
     for names in _QUOTA_FILES:
         with suppress(OSError, ValueError):  # No such file, or a quota of "max".
             quota, period = (
                 int(word) for name in names for word in (control_groups / name).read_text().split()
             )
-            cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
-    return cores
+            if quota > 0:
+                return math.ceil(quota / period)
+    return None
 
 
 def in_order(submit: Callable[[Item], Any], items: Iterable[Item], most_in_flight: int) -> Iterator[Any]:
@@ -67,6 +73,28 @@ class Executor:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield `function(item)` in order, on this machine, with two items in flight for each thread."""
         return in_order(lambda item: self._pool.submit(function, item), items, 2 * self.workers)
+
+    def share(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """As `map`, for work of milliseconds: the caller joins in, and need not wait for threads to wake."""
+        pending, results = deque(enumerate(items)), {}
+
+        def work() -> None:
+            while True:
+                try:
+                    index, item = pending.popleft()
+                except IndexError:
+                    return
+                results[index] = function(item)
+
+        helpers = [self._pool.submit(work) for _ in range(min(self.workers, len(items)) - 1)]
+        try:
+            work()
+        finally:
+            pending.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return [results[index] for index in range(len(items))]
 
     def meanwhile(self, chore: Callable[[], None]) -> None:
         """Have a thread of this machine do something that nothing waits for, and that may be left undone."""

@@ -61,7 +61,7 @@ def assign(
         for c in range(probes.shape[0]):
             total = zero
             for f in range(d):
-                gap = load(block, f * WIDTH) - probes[c, f]
+                gap = probes[c, f] - load(block, f * WIDTH)  # This way round, the load needs no instruction.
                 total = multiply_add(gap, gap, total)
             winner = if_less(total, best, c, winner)
             best = if_less(total, best, total, best)

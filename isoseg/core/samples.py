@@ -51,8 +51,7 @@ def over_chunks(
     step = max(CHUNK_VALUES // d // 64, 64) * 64  # Whole blocks, and the same for each WIDTH.
     if n <= step:
         return [work(0, n)]
-    run = executor.map if executor and executor.workers > 1 else map
-    return list(run(lambda start: work(start, min(start + step, n)), range(0, n, step)))
+    return (executor or Executor(1)).share(lambda start: work(start, min(start + step, n)), range(0, n, step))
 
 
 def as_probes(centres: ndarray, planes: ndarray) -> ndarray:

@@ -77,7 +77,7 @@ def test_the_map_is_ordered_and_takes_items_only_as_needed():
 )
 def test_a_containers_quota_limits_the_cores(files, limited, tmp_path):
     (tmp_path / "cpu").mkdir()
-    unlimited = usable_cores(tmp_path)
+    unlimited = usable_cores(tmp_path / "empty")
     for name, text in files.items():
         (tmp_path / name).write_text(text + "\n")
     assert usable_cores(tmp_path) == (1 if limited else unlimited)
