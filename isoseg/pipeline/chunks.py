@@ -14,7 +14,7 @@ from cachetools import LRUCache, cached
 from isoseg.io.scene import Pixels, Scene
 from isoseg.pipeline.allocator import give_back
 from isoseg.pipeline.budget import pixel_bytes
-from isoseg.pipeline.region import Region
+from isoseg.pipeline.region import Region, valid_box
 from isoseg.tiles import Shape, Window, tiles_touching
 
 _LEAST_SIZE = 1024
@@ -36,8 +36,7 @@ class Chunk(NamedTuple):
         values, excluded = pixels
         if excluded.min() == excluded.max():  # A repeated row: NumPy is slow on a repeated number.
             excluded = np.broadcast_to(excluded[0].copy(), window.shape)
-        rows, cols = (np.flatnonzero(excluded.min(axis) == 0).tolist() or [0] for axis in (1, 0))
-        box = Window(rows[0], cols[0], rows[-1] + 1, cols[-1] + 1).shifted(window.top, window.left)
+        box = valid_box(window, excluded) or Window(0, 0, 1, 1).shifted(window.top, window.left)
         if box.area > _WORTH_CROPPING * window.area:
             return cls(window, excluded, window, values)
         return cls(window, excluded, box, values[:, *box.within(window)].copy())

@@ -43,13 +43,12 @@ class Labelling:
     def label(self, region: Region, tile: Window, bands: BandSet) -> Labelled:
         result = self._blank(tile.shape)
         for step in tiles_over(tile.shape, step_shape(tile.shape, self.halo, len(bands))):
-            core = step.shifted(tile.top, tile.left)
-            if region.any_valid(core):
+            if core := region.valid_box(step.shifted(tile.top, tile.left)):
                 window = core.grown(smoothing_halo(self.model.finish)).clipped(region.bounds)
                 patch = _cut_patch(region, window.grown(self.model.recipe.halo))
                 for whole, part in zip(result, self._label_patch(patch, bands), strict=True):
                     if whole is not None and part is not None:
-                        whole[..., *step.slices] = part[..., *core.within(window)]
+                        whole[..., *core.within(tile)] = part[..., *core.within(window)]
         return result
 
     def _blank(self, shape: Shape) -> Labelled:

@@ -15,11 +15,18 @@ class Region:
     bounds: Window
     pieces: list[tuple[Window, Pixels]]
 
-    def any_valid(self, window: Window) -> bool:
-        shares = ((piece, pixels, piece.clipped(window)) for piece, pixels in self.pieces)
-        return any(
-            part.area and not pixels.excluded[part.within(piece)].min() for piece, pixels, part in shares
-        )
+    def valid_box(self, window: Window) -> Window | None:
+        """The least window that holds all the valid pixels of this one."""
+        boxes = [
+            box
+            for piece, pixels in self.pieces
+            if (part := piece.clipped(window)).area
+            and (box := valid_box(part, pixels.excluded[part.within(piece)]))
+        ]
+        if not boxes:
+            return None
+        tops, lefts, bottoms, rights = zip(*boxes, strict=True)
+        return Window(min(tops), min(lefts), max(bottoms), max(rights))
 
     def cut(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Contiguous values and validity, mirrored where `window` passes the bounds."""
@@ -38,6 +45,18 @@ class Region:
                 _mirror(planes, rows)
                 _mirror(planes.swapaxes(1, 2), cols)
         return values, valid
+
+
+def valid_box(window: Window, excluded: np.ndarray) -> Window | None:
+    """The least window that holds the zeros of `excluded`, which fills `window`."""
+    if not excluded.max():
+        return window
+    rows, cols = (np.flatnonzero(excluded.min(axis) == 0).tolist() for axis in (1, 0))
+    return (
+        Window(rows[0], cols[0], rows[-1] + 1, cols[-1] + 1).shifted(window.top, window.left)
+        if rows
+        else None
+    )
 
 
 def _mirror(planes: np.ndarray, filled: slice) -> None:
