@@ -3,6 +3,7 @@
 import pickle
 import uuid
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from compression import zstd
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, ExitStack, suppress
 from itertools import count, groupby
@@ -10,10 +11,9 @@ from typing import Any
 
 import isoseg
 from isoseg.errors import DataError, FileError, IsosegError, needing_extra
-from isoseg.executor import Executor, Item, Result, in_order
+from isoseg.executor import Executor, in_order
 
 with needing_extra("dask", "`scheduler`"):
-    import zstandard
     from distributed import Client, KilledWorker
     from distributed.comm import CommClosedError
 
@@ -65,7 +65,7 @@ class ClusterExecutor(Executor):
             )
         return self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
 
-    def distribute(
+    def distribute[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Iterable[Item],
@@ -107,18 +107,18 @@ class ClusterExecutor(Executor):
 def _connect(address: str) -> Client:
     try:
         return Client(address, timeout=_PATIENCE, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise FileError(
             f"no Dask scheduler answers at {address}; check `scheduler`, as in tcp://host:8786"
         ) from None
 
 
 def _packed(value: Any) -> bytes:
-    return zstandard.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), level=1)
+    return zstd.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), level=1)
 
 
 def _unpacked(packed: bytes) -> Any:
-    return pickle.loads(zstandard.decompress(packed))
+    return pickle.loads(zstd.decompress(packed))
 
 
 def _run_packed(work: bytes) -> list[bytes]:

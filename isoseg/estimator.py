@@ -191,7 +191,7 @@ class ISODATA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
     def _assign(self, rows: ndarray, measure: bool = True) -> tuple[ndarray, ndarray]:
         """Each row's cluster and, if `measure`, its squared distance."""
         planes = as_planes(rows.T)
-        if not fits_float32(abs(self.cluster_centers_).max()):
+        if not fits_float32(float(abs(self.cluster_centers_).max())):
             planes = planes.astype(np.float64, copy=False)
         with self._executor() as executor:
             if self.covariances_ is None:

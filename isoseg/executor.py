@@ -9,10 +9,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any, Self
 
 # A container's CPU time and its period, in version 2 of Linux's control groups and in version 1.
 _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
@@ -20,7 +17,7 @@ _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
 def usable_cores(control_groups: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores that this process may use, in a container too."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     return min(cores, _quota(control_groups) or cores)
 
 
@@ -36,7 +33,9 @@ def _quota(control_groups: Path) -> int | None:
     return None
 
 
-def in_order(submit: Callable[[Item], Any], items: Iterable[Item], most_in_flight: int) -> Iterator[Any]:
+def in_order[Item](
+    submit: Callable[[Item], Any], items: Iterable[Item], most_in_flight: int
+) -> Iterator[Any]:
     """Yield the results of the futures that `submit` makes of `items`, making them only as needed."""
     items = iter(items)
     pending = deque(map(submit, islice(items, most_in_flight)))
@@ -70,11 +69,13 @@ class Executor:
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.workers, thread_name_prefix="isoseg")
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """Yield `function(item)` in order, on this machine, with two items in flight for each thread."""
         return in_order(lambda item: self._pool.submit(function, item), items, 2 * self.workers)
 
-    def share(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def share[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """As `map`, for work of milliseconds: the caller joins in, and need not wait for threads to wake."""
         pending, results = deque(enumerate(items)), {}
 
@@ -100,7 +101,7 @@ class Executor:
         """Have a thread of this machine do something that nothing waits for, and that may be left undone."""
         self._pool.submit(chore)
 
-    def distribute(
+    def distribute[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Iterable[Item],

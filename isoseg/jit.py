@@ -10,13 +10,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _compile: Any = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
 
@@ -37,7 +35,7 @@ class _Cache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk where that is possible.
 
     A kernel allocates nothing, and so needs neither reference counts nor the runtime that keeps them.
@@ -48,7 +46,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile into each kernel that calls it. Python cannot call it, and so needs no wrapper for it."""
     return cast(Function, _compile(function, no_cpython_wrapper=True))
 

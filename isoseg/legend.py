@@ -18,7 +18,7 @@ class MapClass:
             raise ValueError(f"{self.color!r} is not a colour")
 
     @classmethod
-    def unnamed(cls, value: int, color: str) -> "MapClass":
+    def unnamed(cls, value: int, color: str) -> MapClass:
         return cls(value, f"Class {value}", color)
 
     @property

@@ -93,7 +93,7 @@ class Model:
             stored = json.loads(Path(path).read_bytes())
         except OSError as error:
             raise FileError(f"cannot read the model {path}: {error.strerror}; check the path") from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise DataError(
                 f"the model {path} is damaged or is not JSON; give a file that fit or `save_model` wrote"
             ) from None

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Listener = Callable[[str, int, int], None]
 
 listener: ContextVar[Listener] = ContextVar("listener", default=lambda stage, done, total: None)
 
 
-def track(items: Iterable[Item], total: int, stage: str) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], total: int, stage: str) -> Iterator[Item]:
     """Yield `items`, and tell the listener the stage's name, the count done and the total."""
     report = listener.get()
     report(stage, 0, total)

@@ -21,7 +21,7 @@ class _Output(NamedTuple):
 class Staging:
     """The outputs of one job. They take their places when the `with` block ends without an error."""
 
-    _unfinished: ClassVar[set["Staging"]] = set()
+    _unfinished: ClassVar[set[Staging]] = set()
 
     def __init__(self, inputs: Iterable[PathLike | None] = (), *, overwrite: bool) -> None:
         self._overwrite = overwrite

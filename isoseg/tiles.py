@@ -14,7 +14,7 @@ class Window(NamedTuple):
     right: int
 
     @classmethod
-    def whole(cls, shape: Shape) -> "Window":
+    def whole(cls, shape: Shape) -> Window:
         return cls(0, 0, *shape)
 
     @property
@@ -30,13 +30,13 @@ class Window(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def grown(self, halo: int) -> "Window":
+    def grown(self, halo: int) -> Window:
         return Window(self.top - halo, self.left - halo, self.bottom + halo, self.right + halo)
 
-    def shifted(self, rows: int, cols: int) -> "Window":
+    def shifted(self, rows: int, cols: int) -> Window:
         return Window(self.top + rows, self.left + cols, self.bottom + rows, self.right + cols)
 
-    def clipped(self, other: "Window") -> "Window":
+    def clipped(self, other: Window) -> Window:
         """The part shared with `other`; its area is 0 if there is none."""
         return Window(
             max(self.top, other.top),
@@ -45,7 +45,7 @@ class Window(NamedTuple):
             min(self.right, other.right),
         )
 
-    def within(self, outer: "Window") -> tuple[slice, slice]:
+    def within(self, outer: Window) -> tuple[slice, slice]:
         """Slices that cut this window from an array that holds `outer`."""
         return self.shifted(-outer.top, -outer.left).slices
 

@@ -5,6 +5,7 @@ Run it after changing an option or a public name. A test fails if either file is
 
 import inspect
 import re
+from annotationlib import ForwardRef
 from pathlib import Path
 
 import isoseg
@@ -97,7 +98,7 @@ def _function(name: str, function) -> str:
         parameters.append(f"{item.name}: {kind}" + ("" if required else f" = {item.default!r}"))
     annotation = inspect.signature(function).return_annotation
     # In a union with Any, the usual result's attributes complete and the rarer one's are still allowed.
-    returns = "Any" if isinstance(annotation, str) else inspect.formatannotation(annotation)
+    returns = "Any" if isinstance(annotation, ForwardRef) else inspect.formatannotation(annotation)
     returns = returns.replace("isoseg.results.MapsResult", "Any")
     listed = "".join(f"    {parameter},\n" for parameter in parameters)
     doc = "\n".join(f"    {line}".rstrip() for line in f'"""{inspect.getdoc(function)}"""'.splitlines())

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,8 +23,6 @@ from isoseg.pipeline.tally import Tally
 from isoseg.progress import track
 from isoseg.results import MapResult
 from isoseg.tiles import Window, tiles_over
-
-Result = TypeVar("Result")
 
 MAX_VALUES = 65_535
 _CENSUS_TILE = (1024, 1024)  # Fixed, so that areas are summed in one order.
@@ -59,7 +56,7 @@ def start_map_run(
             yield run
 
 
-def over_tiles(
+def over_tiles[Result](
     run: Run, function: Callable[[Window], Result], windows: list[Window], stage: str
 ) -> Iterator[tuple[Window, Result]]:
     return zip(windows, track(run.executor.map(function, windows), len(windows), stage), strict=True)

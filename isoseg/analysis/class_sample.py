@@ -72,7 +72,7 @@ def numeric_table(table: Any) -> tuple[np.ndarray, tuple[str, ...]]:
     """An array, a data frame or a list of rows as (n, columns) float64, and its columns' names."""
     try:
         values = np.ma.filled(np.asanyarray(table, np.float64), np.nan)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError("the table holds something other than numbers; keep its numeric columns") from None
     if values.ndim != 2 or not values.size:
         raise DataError(f"a table has the shape (rows, columns), with some of each; got {values.shape}")

@@ -47,7 +47,7 @@ class Naming:
     legend: Legend
 
     @classmethod
-    def of(cls, classes: Sequence[ClassArea], entries: Mapping[int, Entry]) -> "Naming":
+    def of(cls, classes: Sequence[ClassArea], entries: Mapping[int, Entry]) -> Naming:
         """Classes are numbered from 1 in their old order, except that a name such as 5 gets that number."""
         groups: dict[str, list[_Member]] = defaultdict(list)
         for item in classes:

@@ -119,7 +119,7 @@ def places_that_named(record: MapRecord, name: str) -> list[Places]:
         return [
             Places.from_json(item) for item in stored + [item for item in inherited if item not in stored]
         ]
-    except (KeyError, TypeError, ValueError, zlib.error):
+    except KeyError, TypeError, ValueError, zlib.error:
         raise DataError(f"the record of what named {name} is damaged; name the map again") from None
 
 

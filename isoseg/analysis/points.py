@@ -28,7 +28,7 @@ class Picks(NamedTuple):
     rows: np.ndarray
     cols: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Picks":
+    def take(self, chosen: np.ndarray) -> Picks:
         return Picks(*(column[chosen] for column in self))
 
 

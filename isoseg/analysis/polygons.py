@@ -56,7 +56,7 @@ def _batches(outlines: Iterable[tuple[int, Rings]]) -> Iterator[list[tuple[int, 
 
 
 def _convert(
-    batch: list[tuple[int, Rings]], grid: Grid, swept: "_SweptArea | None", every_corner: bool
+    batch: list[tuple[int, Rings]], grid: Grid, swept: _SweptArea | None, every_corner: bool
 ) -> Polygons:
     rings = [ring for _, own in batch for ring in own]
     corners = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)

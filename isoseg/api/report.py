@@ -28,7 +28,7 @@ _READING_OPTIONS = ("nodata", "subdataset", "crs", "quality_mask", "guess")
 
 
 @keywords_of(ReportOptions)
-def report(source: Source, output: PathLike | None = None, **keywords: Any) -> "ReportResult":
+def report(source: Source, output: PathLike | None = None, **keywords: Any) -> ReportResult:
     """Write a web page to `output` that shows `map` over `source`, the scene that it was made from.
 
     The bands and the area are those of the map. Another program's map is shown with all bands.
@@ -93,7 +93,7 @@ class Pictures:
             with LabelMap(map_draft) as labels:
                 self.draw(run, labels, final_path(map_draft))
 
-    def draw(self, run: Run, labels: LabelMap, path: Path) -> "ReportResult":
+    def draw(self, run: Run, labels: LabelMap, path: Path) -> ReportResult:
         from isoseg.reporting.drawing import draw
 
         return draw(run, labels, path, self._options, self._report, self._preview)

@@ -20,7 +20,7 @@ class Run(NamedTuple):
     history: list[Iteration]
     finished: bool  # Whether the rule ran out of moves, rather than the loop out of iterations.
 
-    def ending_at(self, partition: Partition) -> "Run":
+    def ending_at(self, partition: Partition) -> Run:
         """This run, with the centres of its last iteration refined."""
         last = Iteration(as_centres(partition.centres), partition.error, self.history[-1].events)
         return Run(partition, [*self.history[:-1], last], self.finished)

@@ -23,11 +23,11 @@ class Prototypes:
         return len(self.centres)
 
     @staticmethod
-    def shapeless(centres: ndarray, metric: str) -> "Prototypes":
+    def shapeless(centres: ndarray, metric: str) -> Prototypes:
         k, d = centres.shape
         return Prototypes(centres, np.zeros((k, d, d)) if metric == "mahalanobis" else None)
 
-    def select(self, index: ndarray | list[int]) -> "Prototypes":
+    def select(self, index: ndarray | list[int]) -> Prototypes:
         return Prototypes(self.centres[index], None if self.covariances is None else self.covariances[index])
 
     def assign(self, samples: Samples) -> tuple[ndarray, ndarray]:

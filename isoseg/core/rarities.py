@@ -56,7 +56,7 @@ class Ball(NamedTuple):
     def weight(self, samples: Samples) -> float:
         return float(samples.weights[self.holds(samples)].sum())
 
-    def overlaps(self, other: "Ball") -> bool:
+    def overlaps(self, other: Ball) -> bool:
         return bool(np.linalg.norm(self.centre - other.centre) < self.radius + other.radius)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -10,8 +10,6 @@ from numpy import ndarray
 from isoseg.core import kernels
 from isoseg.core.kernels import TILE, WIDTH
 from isoseg.executor import Executor
-
-Result = TypeVar("Result")
 
 # Chunks are fixed, and their sums are added in order, so the thread count cannot change a result.
 CHUNK_VALUES = 1 << 20
@@ -43,7 +41,7 @@ def new_block(planes: ndarray) -> ndarray:
     return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(memory) - WIDTH].reshape(-1, WIDTH)
 
 
-def over_chunks(
+def over_chunks[Result](
     planes: ndarray, executor: Executor | None, work: Callable[[int, int], Result]
 ) -> list[Result]:
     """`work(start, stop)` for each chunk of samples, in order."""
@@ -103,7 +101,7 @@ class Samples:
         """The chosen samples as centres, (len(index), d) float64."""
         return np.ascontiguousarray(self.planes.T[index], np.float64)
 
-    def take(self, index: ndarray, factors: ndarray | float = 1.0) -> "Samples":
+    def take(self, index: ndarray, factors: ndarray | float = 1.0) -> Samples:
         """The chosen samples, with their weights multiplied by `factors`."""
         if self.planes.flags.c_contiguous:
             planes = self.planes.take(index, axis=1)

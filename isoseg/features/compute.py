@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _STRIP_VALUES = 200_000  # Features on their way to the denoiser: few enough to stay in the cache.
 
 
-def compute(recipe: "Recipe", patch: Patch, bands: BandSet) -> np.ndarray:
+def compute(recipe: Recipe, patch: Patch, bands: BandSet) -> np.ndarray:
     values, valid = for_kernels(patch.values), for_kernels(patch.valid)
     if values.shape != (len(recipe.stretches), *valid.shape):  # The kernels do not check bounds.
         raise ValueError(f"values of shape {values.shape} do not fit the recipe and mask {valid.shape}")
@@ -44,7 +44,7 @@ def compute(recipe: "Recipe", patch: Patch, bands: BandSet) -> np.ndarray:
 
 
 def _write_pixelwise(
-    recipe: "Recipe", values: np.ndarray, valid: np.ndarray, bands: BandSet, core: Window, out: np.ndarray
+    recipe: Recipe, values: np.ndarray, valid: np.ndarray, bands: BandSet, core: Window, out: np.ndarray
 ) -> None:
     pixelwise = Pixelwise(recipe, bands)
     if recipe.denoise is None:
@@ -62,7 +62,7 @@ def _write_pixelwise(
 
 
 def _write_textures(
-    recipe: "Recipe", values: np.ndarray, valid: np.ndarray, bands: BandSet, out: np.ndarray
+    recipe: Recipe, values: np.ndarray, valid: np.ndarray, bands: BandSet, out: np.ndarray
 ) -> None:
     planes = iter(out)
     for texture in recipe.textures:

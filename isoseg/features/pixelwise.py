@@ -36,7 +36,7 @@ _LN2 = math.log(2)
 class Pixelwise:
     """A recipe's pixel-by-pixel steps, set up for a scene's bands. Not for sharing between threads."""
 
-    def __init__(self, recipe: "Recipe", bands: BandSet) -> None:
+    def __init__(self, recipe: Recipe, bands: BandSet) -> None:
         self.recipe, self.bands = recipe, bands
         self.limits = np.empty((len(bands), 5))
         stretched = LAB_BANDS if recipe.lab else bands

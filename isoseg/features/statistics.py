@@ -34,7 +34,7 @@ class Distribution:
     fences: tuple[float, float]
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Distribution":
+    def of(cls, values: np.ndarray) -> Distribution:
         """From finite float64 `values` (n,)."""
         ranked = np.sort(thinned(values, _RANKED))
         low, high = _bulk(ranked)

@@ -23,7 +23,7 @@ _PANELS = {
 _MOST_TICKS = 9
 
 
-def tuning(result: "TuneResult", *, ax: Any = None) -> np.ndarray:
+def tuning(result: TuneResult, *, ax: Any = None) -> np.ndarray:
     """Six panels of what `isoseg.tune` measured, with the plateau shaded and its recommendation marked.
 
     `ax` is one subplot to divide, or six axes. Returns the panels.
@@ -63,7 +63,7 @@ def tuning(result: "TuneResult", *, ax: Any = None) -> np.ndarray:
     return panels
 
 
-def save_tuning(result: "TuneResult", path: Path) -> None:
+def save_tuning(result: TuneResult, path: Path) -> None:
     with own_figure(3 * _PANEL_SIZE[0], 2 * _PANEL_SIZE[1] + 0.3) as figure:
         tuning(result, ax=figure.subplots(2, 3))
         best = ", ".join(f"{name} {value:g}" for name, value in result.best.settings.items())

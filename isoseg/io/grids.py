@@ -28,7 +28,7 @@ def parse_crs(text: str, option: str) -> CRS:
     try:
         with Env():
             return CRS.from_user_input(text)
-    except (CRSError, ValueError):
+    except CRSError, ValueError:
         raise OptionError(
             f"`{option}` names the unknown coordinate system {text[:60]!r}; give one such as EPSG:4326"
         ) from None

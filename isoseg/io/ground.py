@@ -27,7 +27,7 @@ class PixelAreas:
     areas: np.ndarray
 
     @classmethod
-    def of(cls, grid: Grid) -> "PixelAreas | None":
+    def of(cls, grid: Grid) -> PixelAreas | None:
         """None where the grid has no known place on Earth."""
         if not grid.crs or grid.transform is None:
             return None

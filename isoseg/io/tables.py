@@ -73,7 +73,7 @@ class Sheet:
     def error(self, row: Row, problem: str) -> DataError:
         return DataError(f"{self.name}, line {row.line}: {problem}")
 
-    def below(self, header: Row) -> "Sheet":
+    def below(self, header: Row) -> Sheet:
         """The table under a header, less any title above it, any repeats of it, and comments."""
         rows = [row for row in self.rows if row.line > header.line and row.cells != header.cells]
         rows = [row for row in rows if not row.is_comment]

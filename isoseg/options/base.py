@@ -80,7 +80,7 @@ class Options(_Frozen):
                 object.__setattr__(self, name, default if value is None else spec.kind.parse(value))
             except IsosegError:
                 raise
-            except (TypeError, ValueError, OverflowError):
+            except TypeError, ValueError, OverflowError:
                 raise OptionError(
                     f"`{name}` must be {spec.kind.expects}, not {reprlib.repr(value)}"
                 ) from None
@@ -105,7 +105,7 @@ class Options(_Frozen):
         return {title: specs for title, specs in sections.items() if specs}
 
     @classmethod
-    def of(cls, other: "Options") -> Self:
+    def of(cls, other: Options) -> Self:
         """This group's share of a command's options."""
         return cls(**{name: getattr(other, name) for name in cls.specs()})
 

@@ -1,11 +1,9 @@
 """Named sets of options. A preset fills in only what the user left out."""
 
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from isoseg.options.base import Options
-
-Group = TypeVar("Group", bound=Options)
 
 DEFAULT_PRESET = "landcover"
 
@@ -56,7 +54,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 _PHOTO_REGIONS: dict[str, Any] = {"classes": 12, "smooth": 0, "min_area": 0}
 
 
-def resolve(options: Group) -> Group:
+def resolve[Group: Options](options: Group) -> Group:
     """Fill in each option that is None from the preset."""
     name = getattr(options, "preset", None) or DEFAULT_PRESET
     defaults = PRESETS[name] | {"preset": name}

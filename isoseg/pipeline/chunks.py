@@ -32,7 +32,7 @@ class Chunk(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def cropped(cls, window: Window, pixels: Pixels) -> "Chunk":
+    def cropped(cls, window: Window, pixels: Pixels) -> Chunk:
         values, excluded = pixels
         if excluded.min() == excluded.max():  # A repeated row: NumPy is slow on a repeated number.
             excluded = np.broadcast_to(excluded[0].copy(), window.shape)
@@ -74,16 +74,16 @@ class ChunkCache:
         # Not a method: a cycle through `self` would keep the chunks until the garbage collector came by.
         self.get = remember(lambda owner, chunk: Chunk.cropped(chunk, owner.scene.read(chunk)))
 
-    def holds_or_has_room(self, owner: "ChunkedScene", chunk: Window) -> bool:
+    def holds_or_has_room(self, owner: ChunkedScene, chunk: Window) -> bool:
         """Whether getting the chunk would stay within `early_capacity`, and so push out no other."""
         room = self._early_capacity - self._chunks.currsize
         return room >= 2 * owner.chunk_bytes or (owner.key, chunk) in self._chunks
 
-    def put(self, owner: "ChunkedScene", chunk: Chunk) -> None:
+    def put(self, owner: ChunkedScene, chunk: Chunk) -> None:
         with self._guard:
             self._chunks[owner.key, chunk.window] = chunk
 
-    def forget(self, owner: "ChunkedScene", chunk: Window) -> None:
+    def forget(self, owner: ChunkedScene, chunk: Window) -> None:
         with self._guard:
             self._chunks.pop((owner.key, chunk), None)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,12 +16,10 @@ from isoseg.pipeline.budget import map_tile_side
 from isoseg.postprocess.tiled import Labels, Task, sieve_margin, with_margin
 from isoseg.tiles import Shape, Window
 
-Cleanup = TypeVar("Cleanup", bound=CleanupOptions)
-
 _SIEVE_BYTES_PER_PIXEL = 16
 
 
-def in_pixels(cleanup: Cleanup, grid: Grid) -> Cleanup:
+def in_pixels[Cleanup: CleanupOptions](cleanup: Cleanup, grid: Grid) -> Cleanup:
     """Turn a `min_area` on the ground into pixels of this grid."""
     if not isinstance(cleanup.min_area, GroundArea):
         return cleanup

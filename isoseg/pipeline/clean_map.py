@@ -10,7 +10,7 @@ from isoseg.errors import OptionError
 from isoseg.io.scene import Grid
 from isoseg.options.cleanup import CleanupOptions
 from isoseg.pipeline.budget import Demand
-from isoseg.pipeline.clean import Cleanup, sieve_demand, smoothed_tiles
+from isoseg.pipeline.clean import sieve_demand, smoothed_tiles
 from isoseg.pipeline.run import Run
 from isoseg.postprocess.tiled import Labels, sieve_margin, sieved_tiles
 from isoseg.progress import track
@@ -26,7 +26,7 @@ class MapLabels(Labels, Protocol):
     """Whether `read` gives masked arrays."""
 
 
-def with_plain_defaults(cleanup: Cleanup) -> Cleanup:
+def with_plain_defaults[Cleanup: CleanupOptions](cleanup: Cleanup) -> Cleanup:
     """A 3 x 3 majority and a 10-pixel sieve, unless the user asks for one step or the other."""
     if cleanup.smooth_method == "guided":
         raise OptionError(

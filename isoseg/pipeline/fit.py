@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -26,10 +25,8 @@ from isoseg.pipeline.units import physical
 
 log = logging.getLogger(__name__)
 
-Settings = TypeVar("Settings", bound=ClusterOptions)
 
-
-def settled(given: Settings, bands: BandSet) -> Settings:
+def settled[Settings: ClusterOptions](given: Settings, bands: BandSet) -> Settings:
     """Options ready for a fit: with the preset's filled in, checked against the bands, and centres read."""
     options = resolve(given)
     check_request(options, bands)

@@ -25,7 +25,7 @@ class Axis:
     """Which of `lines` are sampled."""
 
     @classmethod
-    def around(cls, sampled: np.ndarray, length: int, halo: int) -> "Axis":
+    def around(cls, sampled: np.ndarray, length: int, halo: int) -> Axis:
         wanted, needed = np.zeros((2, length), bool)
         wanted[sampled] = True
         for shift in range(-halo, halo + 1):
@@ -41,11 +41,11 @@ class Lattice:
     cols: Axis
 
     @classmethod
-    def every(cls, step: int, shape: Shape, halo: int) -> "Lattice":
+    def every(cls, step: int, shape: Shape, halo: int) -> Lattice:
         return cls(*(Axis.around(np.arange(0, length, step), length, halo) for length in shape))
 
     @classmethod
-    def spread(cls, count: float, shape: Shape, halo: int, *, densified: bool = False) -> "Lattice":
+    def spread(cls, count: float, shape: Shape, halo: int, *, densified: bool = False) -> Lattice:
         """About `count` pixels, evenly over the scene."""
         area = math.prod(shape)
         longest_run = max(1, math.isqrt(int(count) // _LEAST_SITES))

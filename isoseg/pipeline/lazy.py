@@ -57,7 +57,7 @@ class _Order:
     compare_ranges: bool
 
 
-def _start(order: _Order) -> "_Job":
+def _start(order: _Order) -> _Job:
     """What is decided once for the whole scene; the first task of the graph."""
     model = order.model
     raw = order.cube.scene(model.bands, in_task=True)

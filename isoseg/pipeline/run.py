@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from isoseg.executor import Executor, Item, Result
+from isoseg.executor import Executor
 from isoseg.io.scene import Scene
 from isoseg.io.settings import block_cache_limit
 from isoseg.options.running import RunOptions
@@ -41,7 +41,9 @@ class Run:
         """The tiles of a pass over a map."""
         return tiles_over(shape, (map_tile_side(margin, self.options.tile_size),) * 2)
 
-    def map_tiles(self, function: Callable[[Item], Result], tasks: Iterable[Item]) -> Iterator[Result]:
+    def map_tiles[Item, Result](
+        self, function: Callable[[Item], Result], tasks: Iterable[Item]
+    ) -> Iterator[Result]:
         """Map over tuples that start with a scene and one of its `chunks` or `tiles`."""
 
         def panel(task: Any) -> tuple[str, int, int]:

@@ -48,7 +48,7 @@ def find_command(setting: str | None) -> list[str]:
         if os.access(command[0], os.X_OK) and Path(command[0]).is_file():
             return command
     raise QgsProcessingException(
-        "The isoseg command was not found. Install it outside QGIS, with Python 3.11 or later: in a "
+        "The isoseg command was not found. Install it outside QGIS, with Python 3.14 or later: in a "
         'terminal, run "pip install ." in a copy of isoseg, then "isoseg qgis install". '
         f"If it is installed already, give its path in {_WHERE_TO_SET}."
     )

@@ -39,7 +39,7 @@ class Findings:
     """Both are NaN for a lone class."""
 
     @classmethod
-    def of(cls, sample: ClassSample) -> "Findings":
+    def of(cls, sample: ClassSample) -> Findings:
         silhouettes = class_silhouettes(sample)
         return cls(
             sample.legend,

@@ -50,7 +50,7 @@ class Survey:
     """By class value."""
     model: Model | None
 
-    def within(self, side: int) -> "Survey":
+    def within(self, side: int) -> Survey:
         """With the picture and the codes thinned further, to at most `side` pixels a side."""
         step = math.ceil(max(self.codes.shape) / side)
         picture, codes = self.picture[::step, ::step], self.codes[::step, ::step]

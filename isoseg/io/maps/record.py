@@ -48,6 +48,6 @@ class MapRecord:
             if int(tags[FORMAT_TAG]) <= FORMAT_VERSION:
                 legend = tuple(MapClass(**item) for item in json.loads(tags["ISOSEG_CLASSES"]))
                 return cls(legend, json.loads(tags["ISOSEG_MODEL"]), tuple(json.loads(tags["ISOSEG_STEPS"])))
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise DataError(f"the isoseg metadata in {name} is damaged; make the map again") from None
         raise DataError(f"{name} was made by a newer isoseg; upgrade isoseg to open it")

@@ -102,7 +102,7 @@ def read_style(raster: Path, *, only_if_edited: bool = False) -> Legend:
             for entry in (element.attrib for element in root.iter("paletteEntry"))
         )
         return () if only_if_edited and root.get("isoseg") == _checksum(classes) else classes
-    except (ElementTree.ParseError, KeyError, ValueError):
+    except ElementTree.ParseError, KeyError, ValueError:
         raise DataError(f"the style {path} is damaged; save it again from QGIS, or delete it") from None
 
 

@@ -116,7 +116,7 @@ def _load_band(folder: Folder, product: Product, member: str, options: InputOpti
     stored, *_ = open_stored(folder.source(member), str(folder.root / member), options.subdataset)
     descriptions = product.assets[member]
     if len(descriptions) == len(stored.channels):  # Or else its name only happens to look like a band's.
-        stored = stored.with_channels(map(_described, stored.channels, descriptions))
+        stored = stored.with_channels(map(_described, stored.channels, descriptions, strict=True))
     return as_imagery(stored, options)
 
 

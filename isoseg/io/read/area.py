@@ -24,7 +24,7 @@ class Area:
     stops: np.ndarray
 
     @classmethod
-    def within(cls, rings: list[np.ndarray], shape: Shape) -> "Area":
+    def within(cls, rings: list[np.ndarray], shape: Shape) -> Area:
         """From closed (n, 2) rings of columns and rows. Holes wind the other way from their shells."""
         edges = np.concatenate([np.empty((0, 4)), *(np.hstack([ring[:-1], ring[1:]]) for ring in rings)])
         x0, y0, x1, y1 = edges.T

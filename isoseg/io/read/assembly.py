@@ -44,7 +44,7 @@ class Source:
     quality: list[QualityBand] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
 
-    def extend(self, other: "Source") -> None:
+    def extend(self, other: Source) -> None:
         self.rasters += other.rasters
         self.quality += other.quality
         self.files += other.files

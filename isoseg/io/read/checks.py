@@ -87,5 +87,5 @@ def _check_length(name: str, dataset: Any, file: Path, pixel_bytes: int) -> None
 
     try:  # Mapping every variable reads none, but fails if one reaches past the end.
         netcdf_file(file, mmap=True).close()
-    except (TypeError, ValueError, IndexError):
+    except TypeError, ValueError, IndexError:
         raise truncated(name, "a variable reaches past its end") from None

@@ -125,7 +125,7 @@ def _grid(dataset: Any) -> Grid:
     )
     try:
         rpcs = dataset.rpcs
-    except (KeyError, ValueError):  # An incomplete set places nothing.
+    except KeyError, ValueError:  # An incomplete set places nothing.
         rpcs = None
     return Grid(dataset.shape, transform if usable else None, dataset.crs or None, tuple(gcps), gcp_crs, rpcs)
 

@@ -29,7 +29,7 @@ class LayeredScene:
     zero_fill: Sequence[list[int]] = ()
     """Groups of band positions; where all of a group are 0, they are fill."""
     screens: Sequence[Screen] = ()
-    area: "Area | None" = None
+    area: Area | None = None
     keep_gaps: bool = False
     side_files: Sequence[str] = ()
     exclusions: dict[int, Exclusion] = field(default_factory=EXCLUSIONS.copy)

@@ -122,7 +122,7 @@ def _orientation_unknown_to_gdal(file: FileRaster) -> object:
         with ignoring(), reader(file.path) as picture:
             # The PNG class's own method would decode the whole picture.
             return Image.Image.getexif(picture).get(_ORIENTATION_TAG)
-    except (OSError, SyntaxError, ValueError, struct.error):  # Not a photograph, or no sound EXIF.
+    except OSError, SyntaxError, ValueError, struct.error:  # Not a photograph, or no sound EXIF.
         return None
 
 

@@ -92,7 +92,7 @@ def strata_in(fields: Mapping[str, Sequence[Any]], name: str) -> Strata | None:
         strata = [int(value) for value in fields[STRATUM_FIELD]]
         sizes = [float(value) for value in fields[STRATUM_SIZE_FIELDS[unit]]]
         pairs = set(zip(strata, sizes, strict=True))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pairs = set()
     if pairs and len(pairs) == len(dict(pairs)) and all(size > 0 for _, size in pairs):
         return Strata(strata, dict(pairs), unit)
