@@ -67,7 +67,7 @@ def assert_equal_to_scikit_learn(found, true, mapped):
     )
     assert found.baseline == pytest.approx(np.unique(true, return_counts=True)[1].max() / len(true))
     users, producers, *_ = metrics.precision_recall_fscore_support(
-        true, mapped, labels=names, zero_division=np.nan
+        true, mapped, labels=names, average=None, zero_division=np.nan
     )
     theirs = [metrics.cohen_kappa_score(true, mapped), *users, *producers]
     np.testing.assert_allclose(

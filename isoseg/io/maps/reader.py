@@ -5,19 +5,16 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
-from xml.etree import ElementTree
 
 import numpy as np
-import rasterio.shutil
 from rasterio.enums import MaskFlags
-from rasterio.io import MemoryFile
 
 from isoseg.errors import DataError, OptionError
 from isoseg.io.maps.record import FORMAT_TAG, MapRecord
 from isoseg.io.maps.side_files import names_in_dataset, read_style, style_path
 from isoseg.io.maps.writer import Layout, Palette
 from isoseg.io.read.files import FileRaster
-from isoseg.io.read.handles import GDAL_ERRORS, Handles
+from isoseg.io.read.handles import GDAL_ERRORS, Handles, described_as_vrt
 from isoseg.io.redaction import redact
 from isoseg.legend import Legend, MapClass, hex_color
 from isoseg.palette import spread_colors
@@ -104,9 +101,8 @@ class LabelMap:
 
     def _stored_names(self) -> dict[int, str]:
         # rasterio shows neither category names nor attribute tables, but a VRT of the file lists both.
-        with self._handles.environment(), MemoryFile(ext="vrt") as description:
-            rasterio.shutil.copy(self._handles.get(), description.name, driver="VRT")
-            return names_in_dataset(ElementTree.fromstring(description.read().decode(errors="replace")))
+        with self._handles.environment():
+            return names_in_dataset(described_as_vrt(self._handles.get()))
 
     def close(self) -> None:
         self._raster.close()

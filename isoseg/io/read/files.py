@@ -12,7 +12,7 @@ from rasterio.enums import ColorInterp, MaskFlags
 
 from isoseg.errors import DataError, FileError
 from isoseg.io.read.checks import check_storage
-from isoseg.io.read.handles import GDAL_ERRORS, Handles, open_failure, read_failure
+from isoseg.io.read.handles import GDAL_ERRORS, Handles, described_as_vrt, open_failure, read_failure
 from isoseg.io.read.names import gdal_name, is_path, local_file
 from isoseg.io.read.raster import RGB, Block, Channel, Raster, check_size
 from isoseg.io.redaction import redact
@@ -123,6 +123,9 @@ def _grid(dataset: Any) -> Grid:
     usable = (
         transform[:6] != (1, 0, 0, 0, 1, 0) and transform.determinant and all(map(math.isfinite, transform))
     )
+    if usable and dataset.count and not dataset.crs and dataset.driver != "GTiff":
+        # Where a driver, such as PNM's, has no transform to give, rasterio hands on uninitialised memory.
+        usable = described_as_vrt(dataset).find("GeoTransform") is not None
     try:
         rpcs = dataset.rpcs
     except KeyError, ValueError:  # An incomplete set places nothing.

@@ -7,10 +7,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
+from xml.etree import ElementTree
 
 import rasterio
+import rasterio.shutil
 from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.io import MemoryFile
 
 from isoseg.errors import FileError, ignoring
 from isoseg.io.read.names import is_path, is_remote
@@ -88,6 +91,13 @@ class Handles:
 
 def _owner() -> tuple[int, int]:
     return os.getpid(), threading.get_ident()
+
+
+def described_as_vrt(dataset: Any) -> ElementTree.Element:
+    """GDAL's own account of a dataset, which holds some things that rasterio does not show."""
+    with MemoryFile(ext="vrt") as description:
+        rasterio.shutil.copy(dataset, description.name, driver="VRT")
+        return ElementTree.fromstring(description.read().decode(errors="replace"))
 
 
 def open_failure(name: str, path: str, error: Exception) -> FileError:

@@ -89,6 +89,15 @@ def test_other_modes_and_formats_open(tmp_path, kind, mode):
     scene = scene_of(tmp_path / f"a.{kind}")
     assert read_all(scene).valid.sum() == 40 * 60
     assert scene.files == (str(tmp_path / f"a.{kind}"),)
+    assert scene.grid.transform is None
+
+
+@pytest.mark.parametrize("kind", ["png", "ppm"])
+def test_a_picture_has_a_transform_only_from_its_world_file(tmp_path, kind):
+    picture().save(path := tmp_path / f"a.{kind}")
+    assert all(scene_of(path).grid.transform is None for _ in range(20))  # Stray memory differs each time.
+    path.with_suffix(".wld").write_text("2\n0\n0\n-2\n101\n499\n")
+    assert tuple(scene_of(path).grid.transform)[:6] == (2, 0, 100, 0, -2, 500)
 
 
 @pytest.mark.parametrize("kind", ["gif", "webp", "tif"])
