@@ -153,6 +153,11 @@ def test_help_imports_nothing_heavy(name):
     assert not {"numpy", "numba", "rasterio"} & set(done.stderr.split())
 
 
+def test_numba_is_imported_only_once_the_scene_is_open():
+    check = "import sys, isoseg.api.classify; print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "False"
+
+
 def test_classify_does_not_import_scikit_learn_or_matplotlib(olinda, tmp_path):
     words = [
         sys.executable,

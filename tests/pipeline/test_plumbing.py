@@ -1,3 +1,4 @@
+import math
 import threading
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import ndimage
 
 from isoseg.executor import Executor, usable_cores
 from isoseg.io.scene import Pixels
@@ -91,3 +93,21 @@ def test_classes_that_want_one_colour_are_told_apart(count, least_distance):
     colors = distinct_colors(np.tile([40, 120, 60], (count, 1)), np.arange(count))
     rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors], np.uint8)
     assert pdist(rgb2lab(rgb)).min() > least_distance
+
+
+@given(shapes, shapes, st.floats(0, 1), st.integers(0, 99))
+def test_a_valid_box_is_the_extent_of_the_valid_pixels(shape, chunk, share, seed):
+    excluded = (np.random.default_rng(seed).random(shape) >= share**8).astype(np.uint8)
+    pieces = [
+        (at, Pixels(excluded[None, *at.slices], excluded[at.slices])) for at in tiles_over(shape, chunk)
+    ]
+    box = Region(Window.whole(shape), pieces).valid_box(Window.whole(shape))
+    assert ([box.slices] if box else []) == ndimage.find_objects(1 - excluded)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_shared_work_keeps_its_order_and_its_errors(threads):
+    with Executor(threads) as executor:
+        assert executor.share(math.isqrt, [n * n for n in range(500)]) == list(range(500))
+        with pytest.raises(ValueError):
+            executor.share(math.isqrt, [1] * 250 + [-1] + [1] * 250)
