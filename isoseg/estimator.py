@@ -186,6 +186,9 @@ class ISODATA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, B
             check_is_fitted(self)
         if np.ma.is_masked(X):
             raise DataError("X has masked values; drop their rows, as with np.ma.compress_rows, or fill them")
+        # On a small table, scikit-learn's checks take a tenth of a fit.
+        if type(X) is ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False)
 
     def _assign(self, rows: ndarray, measure: bool = True) -> tuple[ndarray, ndarray]:

@@ -42,14 +42,14 @@ def best_cuts(
         bin_widths = np.sqrt(lengths / moments.sizes[:, None]) / BINS_PER_DEVIATION
         kernels.project(*data, axes / bin_widths, pulls[:0], histograms)
 
-        below = histograms.cumsum(axis=1)
-        sides = np.stack([below, below[:, -1:] - below], axis=2)  # (k, BINS, 2, 3)
-        places = sides[..., 2] / sides[..., 1]
-        gains = (places * sides[..., 2]).sum(axis=2) * bin_widths**2
-        allowed = sides[..., 0].min(axis=2) >= min_rows
+        below = histograms.cumsum(axis=1).transpose(2, 0, 1).copy()
+        rows, weights, sums = np.array([below, below[..., -1:] - below]).swapaxes(0, 1)  # Each (2, k, BINS).
+        places = sums / weights
+        gains = np.add(*places * sums) * bin_widths**2
+        allowed = np.minimum(*rows) >= min_rows
         if strays:
-            allowed |= abs(places).max(axis=2) > STRAY_DEVIATIONS * BINS_PER_DEVIATION
+            allowed |= abs(places).max(axis=0) > STRAY_DEVIATIONS * BINS_PER_DEVIATION
         gains[~(allowed & (gains < np.inf))] = 0
         best = gains.argmax(axis=1)
-        halves = moments.means[:, None] + places[clusters, best, :, None] * (axes * bin_widths)[:, None]
+        halves = moments.means[:, None] + places.T[best, clusters, :, None] * (axes * bin_widths)[:, None]
     return Cuts(gains[clusters, best], halves, histograms)

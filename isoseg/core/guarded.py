@@ -3,9 +3,10 @@
 "Better" is a strict order on clusterings, so a run cannot come back to one that it has left.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ MARGIN = 10
 RESIZES_TO_TRY = 3
 # An exchange whose merge costs this many times what its split gains, before settling, almost never pays.
 HOPELESS = 10
+VALUES_WORTH_A_THREAD = 30_000
+MOST_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -58,24 +61,37 @@ class Guarded:
     best: Partition | None = None
     score: Score = WORST
     untried: Iterator[Move] = field(init=False)
+    tried_early: dict[Prototypes, tuple[Partition, list[Event]]] = field(default_factory=dict)
 
     def cluster(self, start: Prototypes) -> tuple[Partition, list[Event]]:
-        feasible = self.score[:2] == (0, 0)
-        to_beat = self.score.cost - self.goal.price * len(start) ** 2 if feasible else np.inf
-        partition, events = self._settle_within_limits(start, to_beat)
+        partition, events = self.tried_early.pop(start, None) or self._settle_within_limits(start)
         score = self._score(partition)
         if self.best is not None and score >= self.score._replace(
             cost=self.score.cost * (1 - MARGIN * self.tol)
         ):
             return self.best, [*events, Event("undo")]
-        self.best, self.score, self.untried = partition, score, self._moves(partition)
+        self.best, self.score, self.untried = partition, score, self._in_batches(self._moves(partition))
+        self.tried_early = {}
         return partition, events
 
     def next_move(self, partition: Partition, number: int) -> Move | None:
         return next(self.untried, None)
 
-    def _settle_within_limits(self, start: Prototypes, to_beat: float) -> tuple[Partition, list[Event]]:
+    def _in_batches(self, moves: Iterator[Move]) -> Iterator[Move]:
+        """Most moves are undone, so later ones are tried meanwhile on other threads, to the same result."""
+        executor = self.samples.executor
+        if executor and self.samples.planes.size >= VALUES_WORTH_A_THREAD and executor.workers > 1:
+            while batch := list(islice(moves, min(2 * executor.workers, MOST_AT_ONCE))):
+                starts = [move.start for move in batch]
+                outcomes = executor.share(self._settle_within_limits, starts)
+                self.tried_early = dict(zip(starts, outcomes, strict=True))
+                yield from batch
+        yield from moves
+
+    def _settle_within_limits(self, start: Prototypes) -> tuple[Partition, list[Event]]:
         """Settle, shedding one at a time the clusters that are too small or too close."""
+        feasible = self.score[:2] == (0, 0)
+        to_beat = self.score.cost - self.goal.price * len(start) ** 2 if feasible else np.inf
         kept, events = list(range(len(start))), []
         while True:
             partition = settle(self.samples, start, self.tol, to_beat)
@@ -108,10 +124,12 @@ class Guarded:
             gains[(moments.variances <= goal.split_std**2).all(axis=1)] = 0
         sizes = partition.sizes
         costs = squared_gaps(partition.centres) / (1 / sizes[:, None] + 1 / sizes)  # Ward's rise in inertia.
-        splits = [cluster for cluster in np.argsort(-gains, kind="stable").tolist() if gains[cluster] > 0]
-        merges = list(islice(pairs_by(costs), 2 * k + goal.patience if goal.max_merges else 0))
+        ranked = sorted(enumerate(gains.tolist()), key=itemgetter(1), reverse=True)
+        splits = {cluster: gain for cluster, gain in ranked if gain > 0}
+        cheapest = islice(pairs_by(costs), 2 * k + goal.patience if goal.max_merges else 0)
+        merges = {pair: costs.item(pair) for pair in cheapest}
 
-        def move(splits: list[int], merges: list[Pair]) -> Move:
+        def move(splits: Iterable[int], merges: list[Pair]) -> Move:
             return make_move(partition, {cluster: halves[cluster] for cluster in splits}, merges)
 
         if k > goal.high:
@@ -120,31 +138,31 @@ class Guarded:
             return
         wanted = max(goal.low - k, min(self.score.splits_owed, k))
         if wanted > 1 and len(splits) > 1:
-            yield move(splits[:wanted], [])
+            yield move(islice(splits, wanted), [])
         if k < goal.high:
-            yield from (move([split], []) for split in splits[: k if wanted else RESIZES_TO_TRY])
+            yield from (move([split], []) for split in islice(splits, k if wanted else RESIZES_TO_TRY))
         if k > goal.low:
-            yield from (move([], [merge]) for merge in merges[:RESIZES_TO_TRY])
-        for chosen, pairs in islice(_exchanges(splits, gains, merges, costs, goal), goal.patience):
+            yield from (move([], [merge]) for merge in islice(merges, RESIZES_TO_TRY))
+        for chosen, pairs in islice(_exchanges(splits, merges, goal), goal.patience):
             yield move(chosen, pairs)
 
 
 def _exchanges(
-    splits: list[int], gains: ndarray, merges: list[Pair], costs: ndarray, goal: Goal
+    gains: dict[int, float], costs: dict[Pair, float], goal: Goal
 ) -> Iterator[tuple[list[int], list[Pair]]]:
     """Moves that merge a pair here and split a cluster there, to escape a local optimum."""
     # Those that pay even before the centres settle are safe to make all at once.
-    pairs = disjoint(merges, min(len(splits) // 3, goal.max_merges))
+    pairs = disjoint(costs, min(len(gains) // 3, goal.max_merges))
     merged = {cluster for pair in pairs for cluster in pair}
-    free = [cluster for cluster in splits if cluster not in merged]
+    free = [cluster for cluster in gains if cluster not in merged]
     paying = sum(gains[cluster] > costs[pair] for cluster, pair in zip(free, pairs, strict=False))
     if paying > 1:
         yield free[:paying], pairs[:paying]
     singles = [
-        (costs[pair] / gains[cluster], cluster, pair)
-        for pair in merges[: goal.patience]
-        for cluster in splits[: goal.patience]
-        if cluster not in pair and costs[pair] < HOPELESS * gains[cluster]
+        (cost / gain, cluster, pair)
+        for pair, cost in islice(costs.items(), goal.patience)
+        for cluster, gain in islice(gains.items(), goal.patience)
+        if cluster not in pair and cost < HOPELESS * gain
     ]
     for _, cluster, pair in sorted(singles):
         yield [cluster], [pair]

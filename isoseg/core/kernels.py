@@ -181,14 +181,15 @@ def lloyd(
             total += weight * distances[i]
             if step == 0 or new != old:  # Few samples change sides, so the sums are only amended.
                 held[i] = new
-                known = 1 if step else 0
                 counts[new] += 1
-                counts[old] -= known
                 sizes[new] += weight
-                sizes[old] -= known * weight
                 for f in range(d):
                     sums[new, f] += weight * planes[f, i]
-                    sums[old, f] -= known * weight * planes[f, i]
+                if step:
+                    counts[old] -= 1
+                    sizes[old] -= weight
+                    for f in range(d):
+                        sums[old, f] -= weight * planes[f, i]
         stride = STRIDE if step > 0 and error > total * (1 + tol) else 1.0
         gain = 0.0
         for c in range(len(sizes)):

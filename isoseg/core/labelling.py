@@ -6,7 +6,15 @@ import numpy as np
 from numpy import ndarray
 
 from isoseg.core import kernels
-from isoseg.core.samples import as_planes, as_probes, assign, label_type, new_block, over_chunks, per_sample
+from isoseg.core.samples import (
+    as_planes,
+    as_probes,
+    assign,
+    label_type,
+    over_chunks,
+    per_sample,
+    scratch_block,
+)
 from isoseg.executor import Executor
 
 Rule = Literal["euclidean", "mahalanobis", "likelihood"]
@@ -76,7 +84,7 @@ class Labeller:
         results = per_sample(n, label_type(len(self.centres))), per_sample(n, dtype), per_sample(n, dtype)
 
         def work(start: int, stop: int) -> None:
-            kernels.score_shapes(planes, start, stop, *classes, new_block(planes), *results)
+            kernels.score_shapes(planes, start, stop, *classes, scratch_block(planes), *results)
 
         over_chunks(planes, executor, work)
         return results

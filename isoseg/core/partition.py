@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from isoseg.core import kernels
 from isoseg.core.labelling import Labeller
-from isoseg.core.samples import Samples, as_probes, label_type, new_block, per_sample
+from isoseg.core.samples import Samples, as_probes, label_type, per_sample, scratch_block
 
 MAX_STEPS = 300
 
@@ -78,7 +78,7 @@ def settle(
     planes, n, k = samples.planes, len(samples), len(start)
     probes = as_probes(start.centres, planes)
     labels, distances = per_sample(n, label_type(k)), per_sample(n, planes.dtype)
-    scratch = new_block(planes), labels, np.zeros_like(labels), distances
+    scratch = scratch_block(planes), labels, np.zeros(n, labels.dtype), distances
     counts, sizes, sums = np.zeros(k), np.zeros(k), np.zeros(probes.shape)
     error, settled = kernels.lloyd(
         planes, samples.weights, steps, tol, to_beat, probes, *scratch, counts, sizes, sums

@@ -1,7 +1,9 @@
 """Weighted samples, and the passes over them that every part of the algorithm shares."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,9 +37,17 @@ def label_type(count: int) -> type:
     return np.uint8 if count <= 256 else np.int32
 
 
-def new_block(planes: ndarray) -> ndarray:
-    """Scratch space for a kernel. It starts on a cache line, so that no vector straddles two."""
-    memory = np.zeros((len(planes) + TILE + 1) * WIDTH, planes.dtype)
+def scratch_block(planes: ndarray) -> ndarray:
+    """Zeros for a kernel to work in, until this thread next asks for them."""
+    block = _aligned_block(threading.get_ident(), len(planes), planes.dtype)
+    block.fill(0)
+    return block
+
+
+@lru_cache(maxsize=64)
+def _aligned_block(thread: int, d: int, dtype: np.dtype) -> ndarray:
+    """It starts on a cache line, so that no vector straddles two. Finding one outlasts a small pass."""
+    memory = np.empty((d + TILE + 1) * WIDTH, dtype)
     return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(memory) - WIDTH].reshape(-1, WIDTH)
 
 
@@ -68,7 +78,7 @@ def assign(
     labels, distances = per_sample(n, label_type(len(probes))), per_sample(n * measure, planes.dtype)
 
     def work(start: int, stop: int) -> bool:
-        return kernels.assign(planes, start, stop, probes, new_block(planes), labels, distances)
+        return kernels.assign(planes, start, stop, probes, scratch_block(planes), labels, distances)
 
     return labels, distances, all(over_chunks(planes, executor, work))
 

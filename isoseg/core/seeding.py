@@ -22,17 +22,17 @@ def starting_centres(
 
 def plus_plus(samples: Samples, count: int, rng: np.random.Generator) -> ndarray:
     """k-means++: draw each centre with odds in proportion to its squared distance from the others."""
-    chosen: list[ndarray] = []
+    chosen: list[int] = []
     odds = samples.weights
-    for draw in rng.random(count):
+    for draw in rng.random(count).tolist():
         ladder = odds.cumsum()
         if not ladder[-1] > 0:
             break
-        chosen.append(samples.rows(ladder.searchsorted([(1 - draw) * ladder[-1]])))
+        chosen.append(int(ladder.searchsorted((1 - draw) * ladder[-1])))
         if len(chosen) < count:
-            costs = samples.assign(chosen[-1])[1] * samples.weights
+            costs = samples.assign(samples.planes.T[chosen[-1], None])[1] * samples.weights
             odds = costs if len(chosen) == 1 else np.minimum(odds, costs)
-    return np.concatenate(chosen)
+    return samples.rows(np.array(chosen))
 
 
 def random_rows(samples: Samples, count: int, rng: np.random.Generator) -> ndarray:
