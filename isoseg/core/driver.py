@@ -13,7 +13,7 @@ from isoseg.core.moves import closest_pair, grown_to
 from isoseg.core.partition import Prototypes
 from isoseg.core.rarities import few_of, without_outliers
 from isoseg.core.result import Clustering
-from isoseg.core.samples import Samples, as_planes, fits_float32
+from isoseg.core.samples import Samples, as_planes, fits_float32, over_chunks
 from isoseg.core.search import UNLIMITED, Search, patience_for
 from isoseg.core.seeding import starting_centres
 from isoseg.core.thinning import pilot_of
@@ -181,17 +181,17 @@ def _min_rows(params: IsodataOptions, n: int) -> float:
 
 def _samples(X: ndarray, weights: ndarray | None, executor: Executor | None, outliers: bool) -> Samples:
     samples = Samples(
-        _safe_planes(X), np.ones(len(X)) if weights is None else np.array(weights, float), executor
+        _safe_planes(X, executor), np.ones(len(X)) if weights is None else np.array(weights, float), executor
     )
     return without_outliers(samples) if outliers else samples
 
 
-def _safe_planes(X: ndarray) -> ndarray:
+def _safe_planes(X: ndarray, executor: Executor | None) -> ndarray:
     """The planes of `X`, in a type in which squared distances neither overflow nor vanish."""
     if not X.size:
         raise DataError("there are no samples to cluster")
     planes = as_planes(X.T)
-    size = float(np.maximum(planes.max(), -planes.min()))
+    size = float(np.max(over_chunks(planes, executor, lambda start, stop: abs(planes[:, start:stop]).max())))
     if not size < 1e70:
         raise DataError("the samples hold NaN, infinity or values beyond 1e70; mask or rescale them")
     return planes if fits_float32(size) else planes.astype(np.float64, copy=False)

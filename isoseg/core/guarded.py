@@ -64,7 +64,7 @@ class Guarded:
     tried_early: dict[Prototypes, tuple[Partition, list[Event]]] = field(default_factory=dict)
 
     def cluster(self, start: Prototypes) -> tuple[Partition, list[Event]]:
-        partition, events = self.tried_early.pop(start, None) or self._settle_within_limits(start)
+        partition, events = self.tried_early.get(start) or self._settle_within_limits(start)
         score = self._score(partition)
         if self.best is not None and score >= self.score._replace(
             cost=self.score.cost * (1 - MARGIN * self.tol)

@@ -1,10 +1,13 @@
 """Small weighted samples that stand for a large one."""
 
+from copy import copy
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 
 from isoseg.core.partition import Partition
-from isoseg.core.samples import Samples
+from isoseg.core.samples import Samples, over_chunks
 
 ROWS_PER_CLUSTER = 40
 
@@ -32,10 +35,16 @@ def odds_of(samples: Samples, rough: Partition) -> ndarray:
     far and rare rows are kept.
     """
     labels, distances = samples.assign(rough.centres)
-    odds = distances * samples.weights
-    odds *= 0.5 / (odds.sum() or 1)
+    weights, odds = samples.weights, np.empty(len(samples))
+    by_distance = np.float64(0.5 / (np.einsum("i,i", distances, weights) or 1))
     shares = np.maximum(rough.sizes, rough.sizes.sum() / len(rough.labels)) / rough.sizes.sum()
-    odds += (0.5 / len(rough) / shares / samples.weights.sum()).take(labels) * samples.weights
+    by_cluster = 0.5 / len(rough) / shares / weights.sum()
+
+    def work(start: int, stop: int) -> None:
+        rows = slice(start, stop)
+        np.multiply(distances[rows] * by_distance + by_cluster.take(labels[rows]), weights[rows], odds[rows])
+
+    over_chunks(samples.planes, samples.executor, work)
     return odds
 
 
@@ -44,9 +53,16 @@ def thinned(samples: Samples, odds: ndarray, sizes: list[int], rng: np.random.Ge
 
     Each row has a draw of its own: a rounding difference in one cannot change which others are kept.
     """
-    draws = rng.random(len(samples))
-    pool = np.flatnonzero(draws < odds * max(sizes))
-    odds, draws = odds[pool], draws[pool]
+    stream: Any = rng.bit_generator
+
+    def draw(start: int, stop: int) -> tuple[ndarray, ndarray]:
+        draws = np.random.Generator(copy(stream).advance(start)).random(stop - start)
+        kept = np.flatnonzero(draws < odds[start:stop] * max(sizes))
+        return start + kept, draws[kept]
+
+    pool, draws = map(np.concatenate, zip(*over_chunks(samples.planes, samples.executor, draw), strict=True))
+    stream.advance(len(samples))
+    odds = odds[pool]
     chosen = [np.flatnonzero(draws < odds * size) for size in sizes]
     return [
         samples.take(pool[index], 1 / np.minimum(odds[index] * size, 1))
