@@ -59,7 +59,7 @@ def _tune_scenes(source: Any, output: PathLike | None, given: TuneOptions) -> Tu
             sample = draw_sample(run, options, halo_for(options))
             recipe = fit_recipe(options, sample.bands, sample.patches)
             trials, (best, plateau, reason) = sweep(
-                sample.features(recipe),
+                sample.features(recipe, run.executor),
                 lambda features, params: cluster(features, recipe, params, run.executor),
                 options,
                 run.executor.workers,

@@ -7,6 +7,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.warp import transform
 
 from isoseg.io.scene import Grid
+from isoseg.tiles import Shape
 
 SQUARE_METRES_PER_HECTARE = 10_000
 
@@ -15,6 +16,7 @@ _WGS84_ECCENTRICITY_SQUARED = 0.00669437999014
 _LON_LAT = "+proj=longlat +ellps=WGS84"  # With no datum, PROJ need not search for a shift.
 # Area changes fastest from north to south. These keep a world map in Web Mercator within 0.2%.
 _LATTICE_SHAPE = (129, 33)
+_SLIGHT_BEND = 1e-5  # Then, as on a small scene, nine pixels give every area to about a millionth.
 _STEP = 0.1  # Of a pixel.
 
 
@@ -31,8 +33,15 @@ class PixelAreas:
         """None where the grid has no known place on Earth."""
         if not grid.crs or grid.transform is None:
             return None
+        coarse = cls._measured(grid, (3, 3))
+        if coarse and coarse._is_nearly_linear():
+            return coarse
+        return cls._measured(grid, _LATTICE_SHAPE)
+
+    @classmethod
+    def _measured(cls, grid: Grid, lattice: Shape) -> PixelAreas | None:
         rows, cols = (
-            np.linspace(0, n - 1, min(n, most)) for n, most in zip(grid.shape, _LATTICE_SHAPE, strict=True)
+            np.linspace(0, n - 1, min(n, most)) for n, most in zip(grid.shape, lattice, strict=True)
         )
         x, y = np.meshgrid(cols + 0.5, rows + 0.5)
         try:
@@ -43,11 +52,17 @@ class PixelAreas:
             return None
         areas = np.linalg.norm(np.cross(east - here, south - here), axis=-1) / _STEP**2
         known = np.isfinite(areas)
-        if not known.any():
+        if not known.any() or (lattice != _LATTICE_SHAPE and not known.all()):
             return None
         # Points off the globe, as in a geostationary view, take after their neighbours.
         order = np.arange(areas.size)
         return cls(rows, cols, np.interp(order, order[known.ravel()], areas[known]).reshape(areas.shape))
+
+    def _is_nearly_linear(self) -> bool:
+        bends = (abs(np.diff(self.areas, 2, axis)).max(initial=0) for axis in (0, 1))
+        return bool(
+            max(bends) < _SLIGHT_BEND * self.areas.min() and np.ptp(self.areas) < 0.01 * self.areas.min()
+        )
 
     def at(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         """The areas at each of `rows` crossed with each of `cols`."""

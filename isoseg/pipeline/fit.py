@@ -41,7 +41,7 @@ def settled[Settings: ClusterOptions](given: Settings, bands: BandSet) -> Settin
 def fit_model(sample: Sample, options: ModelOptions, executor: Executor) -> Model:
     """`options` are `settled`."""
     recipe = fit_recipe(options, sample.bands, sample.patches)
-    features = sample.features(recipe)
+    features = sample.features(recipe, executor)
     ranges = band_ranges(sample)
     if not isinstance(options.init, str):
         check_centres(np.array(options.init), ranges)

@@ -11,6 +11,7 @@ import numpy as np
 
 from isoseg.bands import BandSet
 from isoseg.errors import DataError
+from isoseg.executor import Executor
 from isoseg.features.patch import Patch, make_patch
 from isoseg.features.recipe import Recipe
 from isoseg.io.scene import Pixels, Scene
@@ -53,9 +54,10 @@ class Sample:
         inner = slice(self.halo, -self.halo or None)
         return _picked((patch.values[:, inner, inner], chosen) for patch, chosen in self.patches)
 
-    def features(self, recipe: Recipe) -> np.ndarray:
+    def features(self, recipe: Recipe, executor: Executor | None = None) -> np.ndarray:
         """(features, n). The recipe's halo is the sample's."""
-        return _picked((recipe.compute(patch, self.bands), chosen) for patch, chosen in self.patches)
+        each = executor.map if executor else map
+        return _picked(each(lambda part: (recipe.compute(part[0], self.bands), part[1]), self.patches))
 
 
 def _picked(parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
