@@ -25,6 +25,7 @@ RESIZES_TO_TRY = 3
 HOPELESS = 10
 VALUES_WORTH_A_THREAD = 30_000
 MOST_AT_ONCE = 8
+MOST_ROWS_AT_ONCE = 2**20  # Each move of a batch holds its own labels and distances.
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class Guarded:
     def _in_batches(self, moves: Iterator[Move]) -> Iterator[Move]:
         """Most moves are undone, so later ones are tried meanwhile on other threads, to the same result."""
         executor = self.samples.executor
-        if executor and self.samples.planes.size >= VALUES_WORTH_A_THREAD and executor.workers > 1:
+        suits = self.samples.planes.size >= VALUES_WORTH_A_THREAD and len(self.samples) <= MOST_ROWS_AT_ONCE
+        if suits and executor and executor.workers > 1:
             while batch := list(islice(moves, min(2 * executor.workers, MOST_AT_ONCE))):
                 starts = [move.start for move in batch]
                 outcomes = executor.share(self._settle_within_limits, starts)

@@ -66,7 +66,7 @@ def predict_scenes(
                     source.cache.forget(source, chunk)
             source.scene.close()
             if source is run.scenes[-1] and source.chunk_bytes * len(spent) > _WORTH_GIVING_BACK:
-                run.executor.meanwhile(give_back)
+                run.executor.meanwhile(give_back)  # Or a script would keep it, and a command end later.
             yield _finish(run, model, source.scene, labels, confidence, features)
 
 

@@ -1,4 +1,4 @@
-"""Decoding the start of a scene on the cores that are idle while Numba is imported."""
+"""Decoding part of a scene on the cores that are idle while Numba is imported."""
 
 import sys
 from collections.abc import Iterator

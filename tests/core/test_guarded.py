@@ -8,6 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
+from isoseg import ISODATA
 from isoseg.core import Labeller, history_from_json, history_to_json, isodata, nearest
 from isoseg.errors import DataError, OptionError
 from isoseg.executor import Executor
@@ -200,3 +201,10 @@ def test_a_bad_option_is_named(options):
 def test_unusable_samples_are_refused(X):
     with pytest.raises(DataError):
         fit(np.array(X))
+
+
+def test_moves_tried_in_batches_give_the_same_fit():
+    table = np.random.default_rng(0).gamma(2, size=(30_000, 4)).astype(np.float32)
+    alone, shared = (ISODATA(9, n_jobs=threads).fit(table) for threads in (1, 3))
+    assert any(event.kind == "undo" for step in alone.history_ for event in step.events)
+    assert shared.history_ == alone.history_
