@@ -1,15 +1,13 @@
 """The scores of a sweep."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from isoseg.analysis.tuning import TuneResult
 from isoseg.figures.style import BLUE, FAINT, GREEN, ORANGE, own_figure, panels_for
-
-if TYPE_CHECKING:
-    from isoseg.analysis.tuning import TuneResult
 
 _PANEL_SIZE = (3.6, 2.7)
 _PANELS = {
