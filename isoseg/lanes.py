@@ -7,10 +7,12 @@ not depend on its place in the array. A plain number beside a vector stands for 
 Numba's cache does not see this file: after editing it, delete the kernels' *.nbi files.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import config, extending, types
 from numba.core import cgutils
@@ -23,8 +25,17 @@ AVX512 = "+avx512f" in (get_host_cpu_features() if _OVERRIDE is None else _OVERR
 
 TILE = 8
 
+_CACHE_LINE = 64
 _INT = ir.IntType(32)
 intrinsic: Any = extending.intrinsic  # Callers do not pass the first argument, which mypy cannot know.
+
+
+def aligned(shape: tuple[int, ...], dtype: type | np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line: vectors that straddle two lines load at half the speed."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    skip = -memory.ctypes.data % _CACHE_LINE
+    return memory[skip : skip + size].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):

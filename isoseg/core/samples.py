@@ -12,6 +12,7 @@ from numpy import ndarray
 from isoseg.core import kernels
 from isoseg.core.kernels import TILE, WIDTH
 from isoseg.executor import Executor
+from isoseg.lanes import aligned
 
 # Chunks are fixed, and their sums are added in order, so the thread count cannot change a result.
 CHUNK_VALUES = 1 << 20
@@ -46,9 +47,8 @@ def scratch_block(planes: ndarray) -> ndarray:
 
 @lru_cache(maxsize=64)
 def _aligned_block(thread: int, d: int, dtype: np.dtype) -> ndarray:
-    """It starts on a cache line, so that no vector straddles two. Finding one outlasts a small pass."""
-    memory = np.empty((d + TILE + 1) * WIDTH, dtype)
-    return memory[-memory.ctypes.data % 64 // memory.itemsize :][: len(memory) - WIDTH].reshape(-1, WIDTH)
+    """Kept, since aligning a block takes longer than a pass over a small table."""
+    return aligned((d + TILE, WIDTH), dtype)
 
 
 def over_chunks[Result](

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from isoseg.features.arrays import aligned
 from isoseg.features.steps import Denoise
 from isoseg.jit import kernel, subroutine
-from isoseg.lanes import AVX512, if_less, like, loader, multiply_add, store
+from isoseg.lanes import AVX512, aligned, if_less, like, loader, multiply_add, store
 
 _WIDTH = 16 if AVX512 else 8
 _load = loader(_WIDTH)
@@ -119,6 +118,7 @@ def _smooth_row(
         nw, n, ne = _weight(nw, sharpness), _weight(n, sharpness), _weight(ne, sharpness)
         w, e = _weight(w, sharpness), _weight(e, sharpness)
         sw, s, se = _weight(sw, sharpness), _weight(s, sharpness), _weight(se, sharpness)
+        # Negative, so that each load below can be the second operand and needs no instruction.
         share = -1 / ((nw + n) + (ne + w) + ((e + sw) + (s + se) + 1))
         for at in range(x, features * length, length):
             own = _load(rings, middle + at)  # Summing differences leaves a flat area exactly flat.

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from isoseg.bands import BandSet, declared_nodata
 from isoseg.errors import DataError, OptionError
-from isoseg.features.arrays import aligned, for_kernels
+from isoseg.features.arrays import for_kernels
 from isoseg.features.steps import Term
 from isoseg.jit import kernel, subroutine
-from isoseg.lanes import AVX512, if_less, like, loader, multiply_add, sqrt, store
+from isoseg.lanes import AVX512, aligned, if_less, like, loader, multiply_add, sqrt, store
 
 _WIDTH = 64 if AVX512 else 16
 _load = loader(_WIDTH)

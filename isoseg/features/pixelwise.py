@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isoseg.bands import BandSet
-from isoseg.features.arrays import aligned
 from isoseg.features.colour import lab_of
 from isoseg.features.request import LAB_BANDS
 from isoseg.features.steps import CURVES, LIMIT
 from isoseg.jit import kernel, subroutine
 from isoseg.lanes import (
     AVX512,
+    aligned,
     copysign,
     if_less,
     ldexp,

@@ -36,10 +36,17 @@ class PixelAreas:
         coarse = cls._measured(grid, (3, 3))
         if coarse and coarse._is_nearly_linear():
             return coarse
-        return cls._measured(grid, _LATTICE_SHAPE)
+        fine = cls._measured(grid, _LATTICE_SHAPE)
+        if fine is None or not (known := np.isfinite(fine.areas)).any():
+            return None
+        # Points off the globe, as in a geostationary view, take after their neighbours.
+        order = np.arange(known.size)
+        filled = np.interp(order, order[known.ravel()], fine.areas[known])
+        return cls(fine.rows, fine.cols, filled.reshape(known.shape))
 
     @classmethod
     def _measured(cls, grid: Grid, lattice: Shape) -> PixelAreas | None:
+        """Its areas are NaN off the globe."""
         rows, cols = (
             np.linspace(0, n - 1, min(n, most)) for n, most in zip(grid.shape, lattice, strict=True)
         )
@@ -50,13 +57,7 @@ class PixelAreas:
             )
         except CPLE_BaseError:
             return None
-        areas = np.linalg.norm(np.cross(east - here, south - here), axis=-1) / _STEP**2
-        known = np.isfinite(areas)
-        if not known.any() or (lattice != _LATTICE_SHAPE and not known.all()):
-            return None
-        # Points off the globe, as in a geostationary view, take after their neighbours.
-        order = np.arange(areas.size)
-        return cls(rows, cols, np.interp(order, order[known.ravel()], areas[known]).reshape(areas.shape))
+        return cls(rows, cols, np.linalg.norm(np.cross(east - here, south - here), axis=-1) / _STEP**2)
 
     def _is_nearly_linear(self) -> bool:
         bends = (abs(np.diff(self.areas, 2, axis)).max(initial=0) for axis in (0, 1))

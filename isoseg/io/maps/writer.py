@@ -122,10 +122,11 @@ def _write_tiff(path: Path, layout: Layout, tiles: Tiles, creation: dict[str, An
 
 def _check_complete(path: Path) -> None:
     """GDAL does not report a write that fails as the file closes, so look for the file's end."""
-    with rasterio.open(path, **{} if _is_png(path) else {"GEOREF_SOURCES": "NONE"}) as raster:
-        if _is_png(path):
+    if _is_png(path):
+        with rasterio.open(path) as raster:
             raster.read(window=((raster.height - 1, raster.height), (0, 1)))
-            return
+        return
+    with rasterio.open(path, GEOREF_SOURCES="NONE") as raster:  # Reading its CRS would take longer.
         size = path.stat().st_size
         for (row, col), _ in raster.block_windows(1):
             extent = [

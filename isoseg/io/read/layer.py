@@ -62,8 +62,6 @@ class Layer:
 
     def _is_complete(self, values: np.ndarray) -> bool:
         """Most windows can be cleared by their extremes, which are far quicker to find than a mask."""
-        if (values.item(0),) * 2 in self._distinct_ranges:  # As at the start of each strip, in a collar.
-            return False
         low = values.min().item()
         if self._floats and not (low > _LOWEST and values.max() < math.inf):
             return False
