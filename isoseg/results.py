@@ -44,7 +44,7 @@ class MapResult:
     classes: tuple[ClassArea, ...]
     unlabelled_pixels: int
     unlabelled_hectares: float | None
-    model: Model | None = None
+    model: "Model | None" = None  # noqa: UP037 (unquoted, it makes inspect.signature fail)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -77,7 +77,7 @@ class MapsResult:
     """The maps of several scenes that share one model."""
 
     maps: tuple[MapResult, ...]
-    model: Model
+    model: "Model"  # noqa: UP037
 
     def to_dict(self) -> dict[str, Any]:
         return {"maps": [item.to_dict() for item in self.maps]}
