@@ -19,6 +19,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from isoseg.errors import OptionError, ignoring
 from isoseg.executor import Executor, usable_cores
 from isoseg.io.maps.side_files import aux_path, stale_paths, style_path
+from isoseg.io.read.blocks import block_extent
 from isoseg.io.scene import Grid
 from isoseg.options.outputs import MapFileOptions
 from isoseg.staging import PathLike, Staging
@@ -128,12 +129,8 @@ def _check_complete(path: Path) -> None:
         return
     with rasterio.open(path, GEOREF_SOURCES="NONE") as raster:  # Reading its CRS would take longer.
         size = path.stat().st_size
-        for (row, col), _ in raster.block_windows(1):
-            extent = [
-                raster.get_tag_item(f"BLOCK_{item}_{col}_{row}", "TIFF", 1) for item in ("OFFSET", "SIZE")
-            ]
-            if sum(int(number or 0) for number in extent) > size:
-                raise OSError("the file was cut short")
+        if any(sum(block_extent(raster, *place)) > size for place, _ in raster.block_windows(1)):
+            raise OSError("the file was cut short")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 from rasterio.enums import Interleaving
 
 from isoseg.errors import DataError
+from isoseg.io.read.blocks import block_extent
 from isoseg.io.read.handles import GDAL_ERRORS, Handles, read_failure, truncated
 from isoseg.io.read.names import is_path
 from isoseg.options.limits import MAX_BLOCK_BYTES
@@ -56,7 +57,7 @@ def _stores_nothing(dataset: Any) -> bool:
         return False
     rows, cols = dataset.block_shapes[0]
     return not any(
-        dataset.get_tag_item(f"BLOCK_OFFSET_{col}_{row}", "TIFF", bidx=band)
+        block_extent(dataset, row, col, band)[0]
         for band in ([1] if dataset.interleaving is Interleaving.pixel else dataset.indexes)
         for row in range(math.ceil(dataset.height / rows))
         for col in range(math.ceil(dataset.width / cols))

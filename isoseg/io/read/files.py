@@ -5,12 +5,14 @@ import os
 from collections.abc import Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
 
 from isoseg.errors import DataError, FileError
+from isoseg.io.read.blocks import DeflateBlocks, shortcut_is_ready
 from isoseg.io.read.checks import check_storage
 from isoseg.io.read.handles import GDAL_ERRORS, Handles, described_as_vrt, open_failure, read_failure
 from isoseg.io.read.names import gdal_name, is_path, local_file
@@ -72,11 +74,19 @@ class FileRaster(Raster):
         try:
             with nullcontext() if self._plain else self._handles.environment():
                 dataset = self._handles.get(tiff_pixels_only=self._plain)
-                return Block(self._values(dataset, span, indexes), self._hidden(dataset, span, indexes))
-        except GDAL_ERRORS as error:
+                blocks = self._blocks if shortcut_is_ready() else None
+                values = blocks.read(dataset, window, indexes) if blocks else None
+                if values is None:
+                    values = self._values(dataset, span, indexes)
+                return Block(values, self._hidden(dataset, span, indexes))
+        except (*GDAL_ERRORS, OSError) as error:
             raise read_failure(self.name, self.path, error) from None
         finally:
             self._handles.release_if_crowded()
+
+    @cached_property
+    def _blocks(self) -> DeflateBlocks | None:
+        return DeflateBlocks.of(self.path) if self._plain else None
 
     def _values(self, dataset: Any, span: Any, indexes: Sequence[int]) -> np.ndarray:
         if len({self.channels[index].dtype for index in indexes}) > 1:

@@ -1,0 +1,166 @@
+"""The shortcut through DEFLATE blocks gives what GDAL gives, or leaves the work to GDAL."""
+
+import importlib
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pytest
+import rasterio
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from imagery import write
+from making import tiled
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+from isoseg.errors import FileError
+from isoseg.io.read.blocks import DeflateBlocks, block_extent
+from isoseg.io.read.files import FileRaster
+from isoseg.tiles import Window, tiles_over
+
+DIFFERENCED = {"compress": "deflate", "predictor": 2}
+TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "float32", "float64"]
+
+pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def with_numba():
+    importlib.import_module("isoseg.jit")
+
+
+def any_bits(shape, dtype="uint16"):
+    size = np.prod(shape) * np.dtype(dtype).itemsize
+    return np.random.default_rng(0).integers(0, 256, size, np.uint8).view(dtype).reshape(shape)
+
+
+def whole(path):
+    raster = FileRaster(str(path))
+    return raster.read(Window.whole(raster.grid.shape), range(len(raster.channels))).values
+
+
+def by_gdal(path):
+    with rasterio.open(path) as dataset:
+        return dataset.read()
+
+
+def first_block(path):
+    with rasterio.open(path) as dataset:
+        return block_extent(dataset, 0, 0)
+
+
+@settings(max_examples=30)
+@given(
+    dtype=st.sampled_from(TYPES),
+    shape=st.tuples(st.integers(1, 5), st.integers(200, 500), st.integers(200, 500)),
+    interleave=st.sampled_from(["pixel", "band"]),
+    layout=st.sampled_from([tiled(192), tiled(256) | {"bigtiff": "yes"}, {"blockysize": 170}]),
+    blocks_a_side=st.integers(1, 3),
+    data=st.data(),
+)
+def test_it_gives_back_what_was_written(
+    tmp_path_factory, dtype, shape, interleave, layout, blocks_a_side, data
+):
+    values, path = any_bits(shape, dtype), tmp_path_factory.mktemp("blocks") / "a.tif"
+    write(path, values, interleave=interleave, **DIFFERENCED, **layout)
+    indexes = data.draw(st.lists(st.integers(0, shape[0] - 1), min_size=1, max_size=4))
+    blocks = DeflateBlocks.of(str(path))
+    with rasterio.open(path) as dataset:
+        for window in tiles_over(shape[1:], tuple(blocks_a_side * side for side in blocks.shape)):
+            found = blocks.read(dataset, window, indexes)
+            assert found.dtype == dtype
+            assert found.tobytes() == values[indexes, *window.slices].tobytes()
+
+
+def test_whole_blocks_do_not_pass_through_gdal_but_parts_do(tmp_path, monkeypatch):
+    values, asked, plain = any_bits((3, 300, 300)), [], FileRaster._values
+    raster = FileRaster(str(write(tmp_path / "a.tif", values, **DIFFERENCED, **tiled(256))))
+    monkeypatch.setattr(FileRaster, "_values", lambda *args: asked.append(args[2]) or plain(*args))
+    for window in (Window(256, 0, 300, 300), Window(1, 0, 256, 256)):
+        assert_array_equal(raster.read(window, [0, 1, 2]).values, values[:, *window.slices])
+    assert asked == [((1, 256), (0, 256))]
+
+
+@pytest.mark.parametrize(
+    ("bands", "dtype", "profile"),
+    [
+        (3, "uint16", {"endianness": "big"}),
+        (3, "uint16", {"predictor": 1}),
+        (3, "float32", {"predictor": 3}),
+        (3, "uint16", {"compress": "lzw"}),
+        (3, "float32", {"nbits": 16}),
+        (4, "uint8", {"photometric": "cmyk"}),
+        (3, "uint8", {"photometric": "cielab"}),
+        (1, "uint8", {"photometric": "miniswhite"}),
+        (3, "uint16", {"driver": "COG", "predictor": "yes", "blocksize": 128}),
+    ],
+)
+def test_unusual_storage_reads_as_in_gdal(tmp_path, bands, dtype, profile):
+    values = any_bits((bands, 300, 300), "uint8").astype(dtype)
+    layout = {} if "driver" in profile else tiled(256)
+    path = write(tmp_path / "a.tif", values, **DIFFERENCED | layout | profile)
+    assert_array_equal(whole(path), by_gdal(path))
+
+
+@pytest.mark.parametrize("interleave", ["pixel", "band"])
+def test_one_long_strip_that_gdal_shows_as_rows(tmp_path, interleave):
+    values = np.arange(2, dtype=np.uint8)[:, None, None] + np.zeros((2001, 2**15), np.uint8)
+    path = write(tmp_path / "a.tif", values, blockysize=2001, interleave=interleave, **DIFFERENCED)
+    raster = FileRaster(str(path))
+    for row in (0, 1, 2000):
+        assert_array_equal(
+            raster.read(Window(row, 0, row + 1, 2**15), [0, 1]).values, values[:, row : row + 1]
+        )
+
+
+def test_a_file_from_another_writer(tmp_path):
+    values = any_bits((300, 300, 3), "uint8")
+    Image.fromarray(values).save(tmp_path / "a.tif", compression="tiff_adobe_deflate", tiffinfo={317: 2})
+    assert DeflateBlocks.of(str(tmp_path / "a.tif"))
+    assert_array_equal(whole(tmp_path / "a.tif"), values.transpose(2, 0, 1))
+
+
+def test_blocks_that_were_never_written_are_nodata(tmp_path):
+    values = any_bits((2, 512, 512))
+    values[:, :256] = 7
+    path = write(tmp_path / "a.tif", values, nodata=7, sparse_ok=True, **DIFFERENCED, **tiled(256))
+    assert first_block(path) == (0, 0)
+    assert_array_equal(whole(path), values)
+
+
+def test_a_side_file_left_by_an_earlier_raster_is_not_believed(tmp_path):
+    values = any_bits((2, 256, 256))
+    path = write(tmp_path / "a.tif", values, compress="deflate", **tiled(256))
+    (tmp_path / "a.tif.aux.xml").write_text(
+        '<PAMDataset><Metadata domain="IMAGE_STRUCTURE"><MDI key="PREDICTOR">2</MDI></Metadata></PAMDataset>'
+    )
+    assert_array_equal(whole(path), values)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda block: block[:-100],
+        lambda block: block[:-4] + bytes(4),
+        lambda block: zlib.compress(bytes(1000)).ljust(len(block), b"\0"),
+    ],
+    ids=["cut short", "wrong checksum", "too few pixels"],
+)
+def test_damage_is_reported(tmp_path, damage):
+    path = write(tmp_path / "a.tif", any_bits((2, 256, 256)) // 64, **DIFFERENCED, **tiled(256))
+    (start, size), stored = first_block(path), path.read_bytes()
+    assert start + size == len(stored)
+    path.write_bytes(stored[:start] + damage(stored[start:]))
+    with pytest.raises(FileError, match="truncated or damaged"):
+        whole(path)
+
+
+def test_reading_does_not_import_numba(tmp_path):
+    path = write(tmp_path / "a.tif", any_bits((2, 256, 256)), **DIFFERENCED, **tiled(256))
+    script = (
+        "import sys; from isoseg.io.read.files import FileRaster, Window;"
+        "FileRaster(sys.argv[1]).read(Window(0, 0, 256, 256), [0]); sys.exit('numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == 0
