@@ -4,7 +4,7 @@ import math
 import os
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice
@@ -97,9 +97,9 @@ class Executor:
                 helper.result()
         return [results[index] for index in range(len(items))]
 
-    def meanwhile(self, chore: Callable[[], None]) -> None:
-        """Have a thread of this machine do something that nothing waits for, and that may be left undone."""
-        self._pool.submit(chore)
+    def meanwhile(self, chore: Callable[[], None]) -> Future[None]:
+        """Have a thread of this machine do something that may be left undone."""
+        return self._pool.submit(chore)
 
     def distribute[Item, Result](
         self,

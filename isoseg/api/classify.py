@@ -5,7 +5,7 @@ from typing import Any
 from isoseg.api.inputs import Source, centres_file, files_of, open_scenes, recorded_options
 from isoseg.api.keywords import keywords_of
 from isoseg.options.classify import ClassifyOptions
-from isoseg.pipeline.read_ahead import reading_ahead
+from isoseg.pipeline.read_ahead import reading_ahead, reading_on
 from isoseg.pipeline.run import start_run
 from isoseg.results import MapResult, MapsResult
 from isoseg.staging import PathLike, Staging
@@ -35,7 +35,10 @@ def classify(source: Source, output: PathLike, **keywords: Any) -> MapResult | M
         demand = files.pictures.added_to(mapping_demand(scenes, options, options, options), scenes[0])
         with head_start(options, demand) as demand, start_run(options, demand, scenes, files.scratch) as run:
             run.scenes[0].take_over(decoded)
-            model = fit_model(draw_sample(run, options, halo_for(options)), options, run.executor)
+            sample = draw_sample(run, options, halo_for(options))
+            with reading_on(run):
+                model = fit_model(sample, options, run.executor)
+            del sample  # Labelling counts on its memory.
             result = files.write(run, model, "classify", source, recorded_options(given))
         if model_draft:
             model.save(model_draft)

@@ -52,9 +52,7 @@ class PixelAreas:
         )
         x, y = np.meshgrid(cols + 0.5, rows + 0.5)
         try:
-            here, east, south = (
-                _on_ellipsoid(grid, x + dx, y + dy) for dx, dy in ((0, 0), (_STEP, 0), (0, _STEP))
-            )
+            here, east, south = _on_ellipsoid(grid, np.stack([x, x + _STEP, x]), np.stack([y, y, y + _STEP]))
         except CPLE_BaseError:
             return None
         return cls(rows, cols, np.linalg.norm(np.cross(east - here, south - here), axis=-1) / _STEP**2)

@@ -32,6 +32,10 @@ class Chunk(NamedTuple):
     values: np.ndarray
 
     @classmethod
+    def whole(cls, window: Window, pixels: Pixels) -> Chunk:
+        return cls(window, pixels.excluded, window, pixels.values)
+
+    @classmethod
     def cropped(cls, window: Window, pixels: Pixels) -> Chunk:
         values, excluded = pixels
         if excluded.min() == excluded.max():  # A repeated row: NumPy is slow on a repeated number.
@@ -70,9 +74,9 @@ class ChunkCache:
         self._name, self._early_capacity = uuid.uuid4().hex, early_capacity
         self._chunks: LRUCache[Any, Chunk] = LRUCache(capacity, getsizeof=lambda chunk: chunk.nbytes)
         self._guard = threading.Condition()
-        remember = cached(self._chunks, lambda owner, chunk: (owner.key, chunk), condition=self._guard)
+        remember = cached(self._chunks, lambda owner, chunk, _: (owner.key, chunk), condition=self._guard)
         # Not a method: a cycle through `self` would keep the chunks until the garbage collector came by.
-        self.get = remember(lambda owner, chunk: Chunk.cropped(chunk, owner.scene.read(chunk)))
+        self.get = remember(lambda owner, chunk, keeping: keeping(chunk, owner.scene.read(chunk)))
 
     def holds_or_has_room(self, owner: ChunkedScene, chunk: Window) -> bool:
         """Whether getting the chunk would stay within `early_capacity`, and so push out no other."""
@@ -130,7 +134,8 @@ class ChunkedScene:
         """The chunks that `window` touches."""
         # Last first: it is the one that no earlier tile needs, so no other thread is decoding it.
         chunks = reversed(self._chunks_under(window))
-        return Region(self.bounds, [self.cache.get(self, chunk).piece for chunk in chunks])
+        # Those not yet decoded are soon spent, and not worth cropping.
+        return Region(self.bounds, [self.cache.get(self, chunk, Chunk.whole).piece for chunk in chunks])
 
     def last_uses(self, tiles: list[Window], halo: int) -> dict[Window, list[Window]]:
         """For each of `tiles`, the chunks under its halo that no later one needs."""
@@ -147,17 +152,16 @@ class ChunkedScene:
         if not self.scene.random_access or 4 * len(rows) * row_cost > chunk.area:
             return self.look(chunk, span).lines(rows, cols)
         # Decoding a few strips twice is quicker than finding the memory to keep them all.
-        strips = (self.scene.read(span._replace(top=row, bottom=row + 1)) for row in rows.tolist())
+        strips = (self.scene.read(chunk._replace(top=row, bottom=row + 1)) for row in rows.tolist())
         return Pixels(
-            *(np.concatenate(parts, -2).take(cols - span.left, -1) for parts in zip(*strips, strict=True))
+            *(np.concatenate(parts, -2).take(cols - chunk.left, -1) for parts in zip(*strips, strict=True))
         )
 
     def look(self, chunk: Window, part: Window) -> Chunk:
         """At least `part` of a chunk, on a pass that would only churn a full cache."""
         if self.cache.holds_or_has_room(self, chunk):
-            return self.cache.get(self, chunk)
-        values, excluded = self.scene.read(part)
-        return Chunk(part, excluded, part, values)
+            return self.cache.get(self, chunk, Chunk.cropped)
+        return Chunk.whole(part, self.scene.read(part))
 
     def _chunks_under(self, window: Window) -> list[Window]:
         return tiles_touching(window.clipped(self.bounds), self.chunk_shape, self.bounds)

@@ -1,8 +1,9 @@
-"""Decoding part of a scene on the cores that are idle while Numba is imported."""
+"""Decoding part of a scene on the cores that are idle while Numba is imported, and during the fit."""
 
 import sys
+import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 from isoseg.executor import usable_cores
@@ -10,7 +11,7 @@ from isoseg.io.scene import Scene
 from isoseg.options.running import RunOptions
 from isoseg.pipeline.budget import chunk_shape, chunks_ahead
 from isoseg.pipeline.chunks import Chunk
-from isoseg.pipeline.run import memory_settings
+from isoseg.pipeline.run import Run, memory_settings
 from isoseg.tiles import Window, tiles_over
 
 
@@ -19,9 +20,7 @@ def reading_ahead(scene: Scene, options: RunOptions) -> Iterator[list[Chunk]]:
     """Yields a list that, after the `with` block, holds the chunks decoded during it."""
     decoded: list[Chunk] = []
     threads, count = (options.threads or usable_cores()) - 1, chunks_ahead(options, scene)
-    # One read of any other source may take longer than the imports, and would have to be waited for.
-    is_quick = scene.random_access and options.scheduler is None
-    if "numba" in sys.modules or not (is_quick and min(threads, count) > 0):
+    if "numba" in sys.modules or not (_is_quick(scene, options) and min(threads, count) > 0):
         yield decoded
         return
     with memory_settings(), ThreadPoolExecutor(threads) as pool:
@@ -32,6 +31,31 @@ def reading_ahead(scene: Scene, options: RunOptions) -> Iterator[list[Chunk]]:
         finally:
             pool.shutdown(cancel_futures=True)
     decoded += (read.result() for read in reads if not read.cancelled())
+
+
+@contextmanager
+def reading_on(run: Run) -> Iterator[None]:
+    """During the `with` block, have one thread decode the chunks that the sample did not need whole."""
+    source, is_over = run.scenes[0], threading.Event()
+
+    def decode() -> None:
+        for chunk in run.chunks(source):
+            if is_over.is_set() or not source.cache.holds_or_has_room(source, chunk):
+                return
+            source.look(chunk, chunk)
+
+    is_quick = _is_quick(source.scene, run.options) and run.executor.workers > 1
+    chores = [run.executor.meanwhile(decode)] if is_quick else []
+    try:
+        yield
+    finally:
+        is_over.set()
+        wait(chores)  # A failed read fails again in labelling, which reports it.
+
+
+def _is_quick(scene: Scene, options: RunOptions) -> bool:
+    """One read of any other source may outlast the idle time, and would have to be waited for."""
+    return scene.random_access and options.scheduler is None
 
 
 def _middle_chunks(scene: Scene, count: int) -> list[Window]:

@@ -58,3 +58,16 @@ def test_a_failed_read_is_not_lost(path, monkeypatch):
     monkeypatch.setattr(LayeredScene, "read", fail)
     with pytest.raises(FileError, match="damaged"):
         ahead(scene, monkeypatch, threads=2)
+
+
+@pytest.mark.parametrize(("threads", "expected"), [(1, False), (2, True)])
+def test_chunks_decoded_during_the_fit_are_not_decoded_again(path, threads, expected):
+    scene = open_scene([path], SceneOptions())
+    begun, reads, plain_read = threading.Event(), Counter(), scene.read
+    scene.read = lambda window: reads.update([window]) or begun.set() or plain_read(window)
+    with start_run(RunOptions(threads=threads), Demand(), [scene]) as run:
+        source = run.scenes[0]
+        with read_ahead.reading_on(run):
+            assert begun.wait(5 if expected else 0.2) == expected
+        source.region(source.bounds)
+        assert reads == Counter(run.chunks(source))

@@ -65,7 +65,10 @@ class Layer:
         low = values.min().item()
         if self._floats and not (low > _LOWEST and values.max() < math.inf):
             return False
-        return all(low > last or values.max().item() < first for first, last in self._distinct_ranges)
+        return all(
+            low > last or (low < first and values.max().item() < first)
+            for first, last in self._distinct_ranges
+        )
 
 
 def _nodata_range(nodata: float | None, dtype: np.dtype) -> tuple[float, float] | None:
