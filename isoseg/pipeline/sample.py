@@ -147,11 +147,19 @@ def _read(run: Run, lattices: list[Lattice], halo: int) -> Sample:
             sources[index].scene.close()  # Hundreds of scenes would use up the open files.
     check_units([source.scene for source in sources], pieces)
     bands = sources[0].scene.bands
-    patches = [
-        (in_units_of(patch, source.scene.bands, bands), chosen)
-        for source, lattice, found in zip(sources, lattices, pieces, strict=True)
-        for patch, chosen in _patches(source.scene, lattice, found, halo)
-    ]
+
+    def patches_of(index: int) -> list[tuple[Patch, np.ndarray]]:
+        scene, found, pieces[index] = (
+            sources[index].scene,
+            pieces[index],
+            [],
+        )  # The next can reuse the memory.
+        return [
+            (in_units_of(patch, scene.bands, bands), chosen)
+            for patch, chosen in _patches(scene, lattices[index], found, halo)
+        ]
+
+    patches = [patch for own in run.executor.map(patches_of, range(len(sources))) for patch in own]
     return Sample(bands, patches, halo, exclusions)
 
 

@@ -98,6 +98,7 @@ def assemble(
         keep_gaps=keep_gaps,
         side_files=_side_files(source, aligned, options),
     )
+    _ = scene.files  # Listed now, they need not be opened again.
     scene.close()  # Hundreds of scenes may wait their turn.
     return scene
 
