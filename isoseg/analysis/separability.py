@@ -6,6 +6,7 @@ import numpy as np
 
 from isoseg.analysis.class_sample import ClassSample, standardised
 from isoseg.analysis.embedding import Components
+from isoseg.executor import Executor
 
 SILHOUETTE_ROWS = 3000
 MOST_DIMENSIONS = 10
@@ -34,7 +35,7 @@ def jeffries_matusita(sample: ClassSample) -> np.ndarray:
     return 2 * (1 - np.exp(-(distances + distances.T)))
 
 
-def silhouettes(rows: np.ndarray, labellings: Sequence[np.ndarray]) -> np.ndarray:
+def silhouettes(rows: np.ndarray, labellings: Sequence[np.ndarray], executor: Executor) -> np.ndarray:
     """(labellings, n): the silhouette of each of `rows` (n, d); NaN where there is only one class.
 
     The labellings share one pass over the distances, which is nearly all of the work.
@@ -43,7 +44,8 @@ def silhouettes(rows: np.ndarray, labellings: Sequence[np.ndarray]) -> np.ndarra
     norms = np.square(rows).sum(axis=1)
     codings = [np.unique(labels, return_inverse=True)[1] for labels in labellings]
     scores = np.empty((len(codings), len(rows)))
-    for start in range(0, len(rows), _BLOCK):
+
+    def score_block(start: int) -> None:
         block = slice(start, start + _BLOCK)
         distances = rows[block] @ (-2 * rows.T)
         distances += norms
@@ -53,6 +55,8 @@ def silhouettes(rows: np.ndarray, labellings: Sequence[np.ndarray]) -> np.ndarra
             counts = np.bincount(codes)
             sums = distances @ np.eye(len(counts)).take(codes, axis=0)
             scores[index, block] = _silhouettes_of(sums, codes[block], counts)
+
+    executor.share(score_block, range(0, len(rows), _BLOCK))
     return scores
 
 
@@ -72,7 +76,9 @@ def class_silhouettes(sample: ClassSample) -> np.ndarray:
     """(classes,): each one's mean. Weighted by their shares, they give the silhouette of the whole."""
     picked = sample.pick(max(SILHOUETTE_ROWS // len(sample.legend), 2))
     codes = sample.codes[picked]
-    return np.bincount(codes, silhouettes(sample.features[picked], [codes])[0]) / np.bincount(codes)
+    return np.bincount(codes, silhouettes(sample.features[picked], [codes], Executor(1))[0]) / np.bincount(
+        codes
+    )
 
 
 def davies_bouldin(rows: np.ndarray, labels: np.ndarray) -> float:

@@ -21,7 +21,7 @@ from isoseg.progress import track
 
 log = logging.getLogger(__name__)
 
-Fit = Callable[[np.ndarray, IsodataOptions], Clustering]
+Fit = Callable[[np.ndarray, IsodataOptions, Executor], Clustering]
 """Clusters features (d, n)."""
 
 CHECK_ROWS = 12_000
@@ -47,18 +47,25 @@ class Trial:
 
 
 def run_trials(
-    features: np.ndarray, fit: Fit, options: TuneTableOptions, settings: list[dict[str, Any]], threads: int
+    features: np.ndarray,
+    fit: Fit,
+    options: TuneTableOptions,
+    settings: list[dict[str, Any]],
+    executor: Executor,
 ) -> list[Trial]:
     """Each setting is fitted to all of `features` (d, n), and checked on the same random part of them."""
     total = features.shape[1]
     if total < _LEAST_ROWS:
         raise DataError(f"tuning needs at least {_LEAST_ROWS} rows or pixels, and there are {total}")
     part = features.take(np.random.default_rng(options.seed).permutation(total)[:CHECK_ROWS], axis=1)
+    # A small fit is half Python, so a second one can run its kernels meanwhile.
+    abreast = min(executor.workers, 2) if features.size <= _SMALL else 1
+    helpers = executor if executor.workers > abreast else Executor(1)
 
     def attempt(setting: dict[str, Any]) -> tuple[Trial, np.ndarray] | OptionError:
         params = replace(IsodataOptions.of(options), **setting)
         try:
-            clustering = fit(features, params)
+            clustering = fit(features, params, helpers)
         except OptionError as refusal:
             return refusal
         if (count := len(clustering.centres)) > MAX_CLASSES:
@@ -67,12 +74,14 @@ def run_trials(
         if (size := params.min_cluster_size or 0) >= 1:  # A count of rows, of which refits have fewer.
             params = replace(params, min_cluster_size=size / total)
         error = float(clustering.inertia / clustering.sizes.sum())
-        scores = davies_bouldin(part.T, labels), *_refit_scores(part, labels, fit, params, options.seeds)
+        scores = (
+            davies_bouldin(part.T, labels),
+            *_refit_scores(part, labels, fit, params, options.seeds, helpers),
+        )
         return Trial(setting, count, error, np.nan, *scores), labels[:SILHOUETTE_ROWS]
 
-    # A small fit is half Python, so a second one can run its kernels meanwhile.
-    with Executor(min(threads, 2) if features.size <= _SMALL else 1) as executor:
-        outcomes = list(track(executor.map(attempt, settings), len(settings), "Tuning"))
+    with Executor(abreast) as fitters:
+        outcomes = list(track(fitters.map(attempt, settings), len(settings), "Tuning"))
     refusals = [outcome for outcome in outcomes if isinstance(outcome, OptionError)]
     if len(refusals) == len(settings):
         raise refusals[0]
@@ -81,18 +90,19 @@ def run_trials(
             "%d of the settings are impossible, and are left out; first, %s", len(refusals), refusals[0]
         )
     trials, labellings = zip(*(outcome for outcome in outcomes if isinstance(outcome, tuple)), strict=True)
-    means = silhouettes(part.T[:SILHOUETTE_ROWS], labellings).mean(axis=1).tolist()
+    means = silhouettes(part.T[:SILHOUETTE_ROWS], labellings, executor).mean(axis=1).tolist()
     return [replace(trial, silhouette=mean) for trial, mean in zip(trials, means, strict=True)]
 
 
 def _refit_scores(
-    part: np.ndarray, labels: np.ndarray, fit: Fit, params: IsodataOptions, seeds: int
+    part: np.ndarray, labels: np.ndarray, fit: Fit, params: IsodataOptions, seeds: int, executor: Executor
 ) -> tuple[float, float, float]:
     """Refit to 70% of the shuffled `part` (d, n), which the whole fit gave `labels`; see `Trial`."""
     cut = round(0.7 * len(labels))
     training = part[:, :cut].copy()
     try:
-        refits = [_labeller(fit(training, replace(params, seed=params.seed + step))) for step in range(seeds)]
+        seeded = (replace(params, seed=params.seed + step) for step in range(seeds))
+        refits = [_labeller(fit(training, each, executor)) for each in seeded]
     except OptionError:
         return np.nan, np.nan, np.nan
     labellings = [refit.label(part) for refit in refits]

@@ -10,6 +10,7 @@ import numpy as np
 
 from isoseg.analysis.class_sample import json_numbers
 from isoseg.analysis.trials import Fit, Trial, run_trials
+from isoseg.executor import Executor
 from isoseg.options.clustering import IsodataOptions
 from isoseg.options.commands import flag
 from isoseg.options.tune import TuneTableOptions
@@ -89,7 +90,7 @@ def _scores(trial: Trial) -> tuple[float, ...]:
 
 
 def sweep(
-    features: np.ndarray, fit: Fit, options: TuneTableOptions, threads: int, *, are_pixels: bool
+    features: np.ndarray, fit: Fit, options: TuneTableOptions, executor: Executor, *, are_pixels: bool
 ) -> tuple[list[Trial], Verdict]:
     """Try each class count, or each setting of a grid of thresholds, on `features` (d, n)."""
     low, high = options.counts
@@ -97,14 +98,16 @@ def sweep(
         settings = [
             dict(zip(options.grid, values, strict=True)) for values in product(*options.grid.values())
         ]
-        trials = run_trials(features, fit, options, settings, threads)
+        trials = run_trials(features, fit, options, settings, executor)
         return trials, _among_thresholds(trials)
     counts = range(low, max(low, min(high, features.shape[1] - 1)) + 1)
-    trials = run_trials(features, fit, options, [{"classes": count} for count in counts], threads)
-    whole = fit(features, IsodataOptions(classes=1, metric=options.metric))
+    trials = run_trials(features, fit, options, [{"classes": count} for count in counts], executor)
+    whole = fit(features, IsodataOptions(classes=1, metric=options.metric), executor)
     variance = whole.inertia / whole.sizes.sum()
     plateau = _flat_end(trials, variance)
-    free = fit(features, IsodataOptions(classes=(1, high), metric=options.metric, seed=options.seed))
+    free = fit(
+        features, IsodataOptions(classes=(1, high), metric=options.metric, seed=options.seed), executor
+    )
     groups = len(free.centres) if free.thresholds["count_from"] == "separated groups" else 0
     for index, trial in reversed(list(enumerate(trials))):
         # Water and land are two clear groups, but no map: on ground, groups must also explain most of it.

@@ -60,9 +60,9 @@ def _tune_scenes(source: Any, output: PathLike | None, given: TuneOptions) -> Tu
             recipe = fit_recipe(options, sample.bands, sample.patches)
             trials, (best, plateau, reason) = sweep(
                 sample.features(recipe, run.executor),
-                lambda features, params: cluster(features, recipe, params, run.executor),
+                lambda features, params, threads: cluster(features, recipe, params, threads),
                 options,
-                run.executor.workers,
+                run.executor,
                 are_pixels=True,
             )
         settings = (
@@ -83,9 +83,9 @@ def _tune_table(table: Any, output: PathLike | None, given: TuneOptions) -> Tune
         draft = None if output is None else staging.draft(output)
         trials, (best, plateau, reason) = sweep(
             np.ascontiguousarray(rows.T),
-            lambda features, params: isodata(features.T, params, executor=executor),
+            lambda features, params, threads: isodata(features.T, params, executor=threads),
             given,
-            executor.workers,
+            executor,
             are_pixels=False,
         )
         settings = IsodataOptions.of(given).given() | best.settings

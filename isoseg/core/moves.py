@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
@@ -61,8 +62,8 @@ def grown_to(samples: Samples, partition: Partition, min_rows: float) -> Partiti
 def squared_gaps(centres: ndarray) -> ndarray:
     """The (k, k) squared distances between centres."""
     k, d = centres.shape
-    if k * k * d > 1 << 20:
-        return np.array([np.square(centres - centre).sum(axis=1) for centre in centres])
+    if k > 4 * d or k * k * d > 1 << 20:  # All at once would be slow along a short last axis, or large.
+        return reduce(np.add, (np.square(values[:, None] - values) for values in centres.T))
     return np.square(centres[:, None] - centres).sum(axis=2)
 
 

@@ -12,6 +12,7 @@ from isoseg.analysis.class_sample import ClassSample
 from isoseg.analysis.embedding import Components
 from isoseg.analysis.profiles import Profile
 from isoseg.analysis.separability import class_silhouettes, davies_bouldin, jeffries_matusita, silhouettes
+from isoseg.executor import Executor
 from isoseg.reporting.scene_survey import View
 from isoseg.tiles import Window, tiles_over
 
@@ -21,7 +22,7 @@ def test_silhouette_and_davies_bouldin_are_scikit_learns(seed, count, columns, o
     rng = np.random.default_rng(seed)
     labellings = [np.r_[0, 9, rng.integers(classes, size=count - 2)] for classes in (2, 5)]
     rows = (rng.normal(size=(count, columns)) + labellings[1][:, None]).round(2)
-    for labels, ours in zip(labellings, silhouettes(rows + offset, labellings), strict=True):
+    for labels, ours in zip(labellings, silhouettes(rows + offset, labellings, Executor(2)), strict=True):
         np.testing.assert_allclose(ours, metrics.silhouette_samples(rows, labels), atol=1e-4)
         expected = metrics.davies_bouldin_score(rows, labels)
         assert davies_bouldin(rows + offset, labels) == pytest.approx(expected, rel=1e-3)

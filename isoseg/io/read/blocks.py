@@ -71,13 +71,14 @@ class DeflateBlocks:
         return math.prod(self.shape) * self.depth * self.dtype.itemsize
 
     def read(self, dataset: Any, window: Window, indexes: Sequence[int]) -> np.ndarray | None:
-        """(channels, rows, cols), or None to leave the window to GDAL, whose cache serves parts of blocks."""
+        """(channels, rows, cols), or None to leave the window to GDAL, whose cache serves small parts."""
         from isoseg.io.read.differences import add_up
 
         blocks, (rows, cols) = tiles_touching(window, self.shape, self.bounds), self.shape
-        if sum(block.area for block in blocks) != window.area:
+        whole = Window(blocks[0].top, blocks[0].left, blocks[-1].bottom, blocks[-1].right)
+        if 2 * window.area < whole.area:
             return None
-        values = np.empty((len(indexes), *window.shape), self.dtype)
+        values = np.empty((len(indexes), *whole.shape), self.dtype)
         sums = values.view(f"u{self.dtype.itemsize}")
         if self.depth > 1:
             groups = [(1, np.array(indexes, np.intp), sums)]
@@ -95,8 +96,8 @@ class DeflateBlocks:
                     )
                 except deflate.DeflateError, TypeError:  # Damaged, or too short for that shape.
                     return None
-                add_up(differences, picks, planes, block.top - window.top, block.left - window.left)
-        return values
+                add_up(differences, picks, planes, block.top - whole.top, block.left - whole.left)
+        return np.ascontiguousarray(values[:, *window.within(whole)])
 
 
 def _stored(path: Path, extents: list[Extent]) -> Iterator[memoryview]:

@@ -74,13 +74,13 @@ def test_it_gives_back_what_was_written(
             assert found.tobytes() == values[indexes, *window.slices].tobytes()
 
 
-def test_whole_blocks_do_not_pass_through_gdal_but_parts_do(tmp_path, monkeypatch):
+def test_only_small_parts_of_blocks_pass_through_gdal(tmp_path, monkeypatch):
     values, asked, plain = any_bits((3, 300, 300)), [], FileRaster._values
     raster = FileRaster(str(write(tmp_path / "a.tif", values, **DIFFERENCED, **tiled(256))))
     monkeypatch.setattr(FileRaster, "_values", lambda *args: asked.append(args[2]) or plain(*args))
-    for window in (Window(256, 0, 300, 300), Window(1, 0, 256, 256)):
+    for window in (Window(256, 0, 300, 300), Window(9, 5, 250, 290), Window(0, 0, 100, 256)):
         assert_array_equal(raster.read(window, [0, 1, 2]).values, values[:, *window.slices])
-    assert asked == [((1, 256), (0, 256))]
+    assert asked == [((0, 100), (0, 256))]
 
 
 @pytest.mark.parametrize(
