@@ -71,13 +71,14 @@ class DeflateBlocks:
         return math.prod(self.shape) * self.depth * self.dtype.itemsize
 
     def read(self, dataset: Any, window: Window, indexes: Sequence[int]) -> np.ndarray | None:
-        """(channels, rows, cols), or None to leave the window to GDAL, whose cache serves small parts."""
+        """(channels, rows, cols), or None to leave the window to GDAL."""
         from isoseg.io.read.differences import add_up
 
         blocks, (rows, cols) = tiles_touching(window, self.shape, self.bounds), self.shape
-        whole = Window(blocks[0].top, blocks[0].left, blocks[-1].bottom, blocks[-1].right)
-        if 2 * window.area < whole.area:
+        # The rest of a block's pixels or bands may be asked for next, and GDAL's cache would hold them.
+        if 2 * window.area <= sum(block.area for block in blocks) or len(set(indexes)) < self.depth:
             return None
+        whole = Window(blocks[0].top, blocks[0].left, blocks[-1].bottom, blocks[-1].right)
         values = np.empty((len(indexes), *whole.shape), self.dtype)
         sums = values.view(f"u{self.dtype.itemsize}")
         if self.depth > 1:

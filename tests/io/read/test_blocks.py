@@ -65,7 +65,7 @@ def test_it_gives_back_what_was_written(
 ):
     values, path = any_bits(shape, dtype), tmp_path_factory.mktemp("blocks") / "a.tif"
     write(path, values, interleave=interleave, **DIFFERENCED, **layout)
-    indexes = data.draw(st.lists(st.integers(0, shape[0] - 1), min_size=1, max_size=4))
+    indexes = data.draw(st.permutations([0, *range(shape[0])]))[: None if interleave == "pixel" else 2]
     blocks = DeflateBlocks.of(str(path))
     with rasterio.open(path) as dataset:
         for window in tiles_over(shape[1:], tuple(blocks_a_side * side for side in blocks.shape)):
@@ -74,13 +74,14 @@ def test_it_gives_back_what_was_written(
             assert found.tobytes() == values[indexes, *window.slices].tobytes()
 
 
-def test_only_small_parts_of_blocks_pass_through_gdal(tmp_path, monkeypatch):
+def test_only_small_parts_and_some_bands_of_blocks_pass_through_gdal(tmp_path, monkeypatch):
     values, asked, plain = any_bits((3, 300, 300)), [], FileRaster._values
     raster = FileRaster(str(write(tmp_path / "a.tif", values, **DIFFERENCED, **tiled(256))))
     monkeypatch.setattr(FileRaster, "_values", lambda *args: asked.append(args[2]) or plain(*args))
     for window in (Window(256, 0, 300, 300), Window(9, 5, 250, 290), Window(0, 0, 100, 256)):
         assert_array_equal(raster.read(window, [0, 1, 2]).values, values[:, *window.slices])
-    assert asked == [((0, 100), (0, 256))]
+    assert_array_equal(raster.read(Window(0, 0, 256, 256), [1]).values, values[1:2, :256, :256])
+    assert asked == [((0, 100), (0, 256)), ((0, 256), (0, 256))]
 
 
 @pytest.mark.parametrize(
@@ -142,11 +143,12 @@ def test_a_side_file_left_by_an_earlier_raster_is_not_believed(tmp_path):
 @pytest.mark.parametrize(
     "damage",
     [
+        lambda block: b"",
         lambda block: block[:-100],
         lambda block: block[:-4] + bytes(4),
         lambda block: zlib.compress(bytes(1000)).ljust(len(block), b"\0"),
     ],
-    ids=["cut short", "wrong checksum", "too few pixels"],
+    ids=["missing", "cut short", "wrong checksum", "too few pixels"],
 )
 def test_damage_is_reported(tmp_path, damage):
     path = write(tmp_path / "a.tif", any_bits((2, 256, 256)) // 64, **DIFFERENCED, **tiled(256))
