@@ -57,7 +57,7 @@ def _labelled_scene(source: str | os.PathLike[str], model: Model) -> ClassSample
     scene = open_scene(source, SceneOptions(), like=model.bands, keep_gaps=model.fill_gaps)
     with start_run(SceneOptions(), sampling_demand([scene], model.recipe), [scene]) as run:
         pixels = draw_sample(run, SampleOptions(), model.recipe.halo, _SCENE_PIXELS)
-    features = pixels.features(model.recipe)
+        features = pixels.features(model.recipe, run.executor)
     labels = np.array(model.class_of_cluster)[model.labeller.label(features)]
     sample = ClassSample.of_table(physical(pixels.stored_values, pixels.bands).T, labels)
     by_value = {item.value: item for item in model.legend}

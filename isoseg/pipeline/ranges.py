@@ -7,6 +7,7 @@ import numpy as np
 
 from isoseg.core import Labeller
 from isoseg.errors import DataError
+from isoseg.executor import Executor
 from isoseg.model import RANGE_PERCENTILES, Model
 from isoseg.options.classify import SampleOptions
 from isoseg.pipeline.run import Run
@@ -39,7 +40,7 @@ def check_scenes(run: Run, model: Model, *, compare_ranges: bool, pixels: int = 
         source.scene.close()
         if compare_ranges:
             _check_ranges(sample, model, source.scene.name)
-            _check_fit(sample, model, source.scene.name)
+            _check_fit(sample, model, source.scene.name, run.executor)
 
 
 def _check_ranges(sample: Sample, model: Model, name: str) -> None:
@@ -68,7 +69,7 @@ def _check_ranges(sample: Sample, model: Model, name: str) -> None:
         )
 
 
-def _check_fit(sample: Sample, model: Model, name: str) -> None:
+def _check_fit(sample: Sample, model: Model, name: str, executor: Executor) -> None:
     """An offset can leave each band within its range, and yet put the pixels far from every class."""
     fit = model.clustering
     if len(fit.centres) == 1:
@@ -76,7 +77,7 @@ def _check_fit(sample: Sample, model: Model, name: str) -> None:
     radius = np.sqrt(max(fit.inertia / fit.sizes.sum(), 0.01 * fit.centres.var(axis=0).sum()))
     shaped = model.settings.get("metric") == "mahalanobis"
     labeller = Labeller(fit.centres, fit.covariances, "mahalanobis" if shaped else "euclidean")
-    labels, distances, _ = labeller.scores(sample.features(model.recipe))
+    labels, distances, _ = labeller.scores(sample.features(model.recipe, executor))
     if (distance := np.sqrt(np.median(distances))) <= _ILL_FITTING * radius:
         return
     if distance > _UNFIT * radius and (share := np.bincount(labels).max() / len(labels)) > _ONE_CLASS:

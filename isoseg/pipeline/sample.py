@@ -54,10 +54,11 @@ class Sample:
         inner = slice(self.halo, -self.halo or None)
         return _picked((patch.values[:, inner, inner], chosen) for patch, chosen in self.patches)
 
-    def features(self, recipe: Recipe, executor: Executor | None = None) -> np.ndarray:
+    def features(self, recipe: Recipe, executor: Executor) -> np.ndarray:
         """(features, n). The recipe's halo is the sample's."""
-        each = executor.map if executor else map
-        return _picked(each(lambda part: (recipe.compute(part[0], self.bands), part[1]), self.patches))
+        return _picked(
+            executor.map(lambda part: (recipe.compute(part[0], self.bands), part[1]), self.patches)
+        )
 
 
 def _picked(parts: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
