@@ -76,9 +76,8 @@ def class_silhouettes(sample: ClassSample) -> np.ndarray:
     """(classes,): each one's mean. Weighted by their shares, they give the silhouette of the whole."""
     picked = sample.pick(max(SILHOUETTE_ROWS // len(sample.legend), 2))
     codes = sample.codes[picked]
-    return np.bincount(codes, silhouettes(sample.features[picked], [codes], Executor(1))[0]) / np.bincount(
-        codes
-    )
+    (scores,) = silhouettes(sample.features[picked], [codes], Executor(1))
+    return np.bincount(codes, scores) / np.bincount(codes)
 
 
 def davies_bouldin(rows: np.ndarray, labels: np.ndarray) -> float:

@@ -74,11 +74,9 @@ def run_trials(
         if (size := params.min_cluster_size or 0) >= 1:  # A count of rows, of which refits have fewer.
             params = replace(params, min_cluster_size=size / total)
         error = float(clustering.inertia / clustering.sizes.sum())
-        scores = (
-            davies_bouldin(part.T, labels),
-            *_refit_scores(part, labels, fit, params, options.seeds, helpers),
-        )
-        return Trial(setting, count, error, np.nan, *scores), labels[:SILHOUETTE_ROWS]
+        refit_scores = _refit_scores(part, labels, fit, params, options.seeds, helpers)
+        trial = Trial(setting, count, error, np.nan, davies_bouldin(part.T, labels), *refit_scores)
+        return trial, labels[:SILHOUETTE_ROWS]
 
     with Executor(abreast) as fitters:
         outcomes = list(track(fitters.map(attempt, settings), len(settings), "Tuning"))

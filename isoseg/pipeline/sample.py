@@ -150,11 +150,8 @@ def _read(run: Run, lattices: list[Lattice], halo: int) -> Sample:
     bands = sources[0].scene.bands
 
     def patches_of(index: int) -> list[tuple[Patch, np.ndarray]]:
-        scene, found, pieces[index] = (
-            sources[index].scene,
-            pieces[index],
-            [],
-        )  # The next can reuse the memory.
+        scene, found = sources[index].scene, pieces[index]
+        pieces[index] = []  # The next scene's patches can reuse the memory.
         return [
             (in_units_of(patch, scene.bands, bands), chosen)
             for patch, chosen in _patches(scene, lattices[index], found, halo)

@@ -92,9 +92,8 @@ class DeflateBlocks:
             for block, stored in zip(blocks, _stored(self.path, extents), strict=True):
                 shape = block.shape[0], cols, self.depth
                 try:
-                    differences = np.ndarray(
-                        shape, sums.dtype, deflate.zlib_decompress(stored, self._block_bytes)
-                    )
+                    inflated = deflate.zlib_decompress(stored, self._block_bytes)
+                    differences = np.ndarray(shape, sums.dtype, inflated)
                 except deflate.DeflateError, TypeError:  # Damaged, or too short for that shape.
                     return None
                 add_up(differences, picks, planes, block.top - whole.top, block.left - whole.left)
