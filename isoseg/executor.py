@@ -72,8 +72,11 @@ class Executor:
     def map[Item, Result](
         self, function: Callable[[Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        """Yield `function(item)` in order, on this machine, with two items in flight for each thread."""
-        return in_order(lambda item: self._pool.submit(function, item), items, 2 * self.workers)
+        """Yield `function(item)` in order, on this machine, with four items in flight for each thread.
+
+        Fewer would leave a thread idle when quick items, such as a collar's, follow a slow one.
+        """
+        return in_order(lambda item: self._pool.submit(function, item), items, 4 * self.workers)
 
     def share[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """As `map`, for work of milliseconds: the caller joins in, and need not wait for threads to wake."""

@@ -69,7 +69,9 @@ def fit_recipe(options: FeatureOptions, bands: BandSet, sample: list[tuple[Patch
 
 
 def _physical(stored: np.ndarray, band: Band) -> np.ndarray:
-    return stored.astype(np.float64) * band.scale + band.offset
+    values = np.multiply(stored, band.scale, dtype=np.float64)
+    values += band.offset
+    return values
 
 
 def _tame(values: np.ndarray, spreads: list[Distribution], bands: BandSet) -> None:

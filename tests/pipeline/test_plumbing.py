@@ -65,7 +65,7 @@ def test_the_map_is_ordered_and_takes_items_only_as_needed():
         ):
             assert square == number**2
             assert thread != threading.get_ident()
-            assert len(taken) <= number + 7
+            assert len(taken) <= number + 1 + 4 * 3
 
 
 @pytest.mark.parametrize(
