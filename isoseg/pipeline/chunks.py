@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from cachetools import LRUCache, cached
 
+from isoseg.allocator import give_back
 from isoseg.io.scene import Pixels, Scene
-from isoseg.pipeline.allocator import give_back
 from isoseg.pipeline.budget import pixel_bytes
 from isoseg.pipeline.region import Region, valid_box
 from isoseg.tiles import Shape, Window, tiles_touching

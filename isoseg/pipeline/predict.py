@@ -8,13 +8,13 @@ from itertools import islice
 import numpy as np
 
 from isoseg import postprocess
+from isoseg.allocator import give_back
 from isoseg.executor import Executor
 from isoseg.io.maps.writer import Tiles
 from isoseg.io.scene import Scene
 from isoseg.legend import Legend, MapClass
 from isoseg.model import Model
 from isoseg.palette import class_colors
-from isoseg.pipeline.allocator import give_back
 from isoseg.pipeline.clean import in_pixels
 from isoseg.pipeline.label import Labelled, Labelling
 from isoseg.pipeline.run import Run

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from isoseg.allocator import reusing_blocks
 from isoseg.executor import Executor
 from isoseg.io.scene import Scene
 from isoseg.io.settings import block_cache_limit
 from isoseg.options.running import RunOptions
-from isoseg.pipeline.allocator import reusing_blocks
 from isoseg.pipeline.budget import GDAL_CACHE, Budget, Demand, chunk_shape, map_tile_side, share_out
 from isoseg.pipeline.chunks import ChunkCache, ChunkedScene, forget_chunks
 from isoseg.pipeline.store import TileStore

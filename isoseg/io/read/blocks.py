@@ -8,6 +8,7 @@ import math
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +18,7 @@ import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 
+from isoseg.allocator import resident
 from isoseg.errors import ignoring
 from isoseg.tiles import Shape, Window, tiles_touching
 
@@ -66,7 +68,7 @@ class DeflateBlocks:
             blocks = cls(Path(path), Window.whole(dataset.shape), shape, dtype, depth)
         return blocks if blocks._block_bytes >= _LEAST_BYTES else None
 
-    @property
+    @cached_property
     def _block_bytes(self) -> int:
         return math.prod(self.shape) * self.depth * self.dtype.itemsize
 
@@ -74,30 +76,36 @@ class DeflateBlocks:
         """(channels, rows, cols), or None to leave the window to GDAL."""
         from isoseg.io.read.differences import add_up
 
-        blocks, (rows, cols) = tiles_touching(window, self.shape, self.bounds), self.shape
+        blocks = tiles_touching(window, self.shape, self.bounds)
         # The rest of a block's pixels or bands may be asked for next, and GDAL's cache would hold them.
         if 2 * window.area <= sum(block.area for block in blocks) or len(set(indexes)) < self.depth:
             return None
         whole = Window(blocks[0].top, blocks[0].left, blocks[-1].bottom, blocks[-1].right)
-        values = np.empty((len(indexes), *whole.shape), self.dtype)
-        sums = values.view(f"u{self.dtype.itemsize}")
-        if self.depth > 1:
-            groups = [(1, np.array(indexes, np.intp), sums)]
-        else:
-            groups = [(index + 1, np.zeros(1, np.intp), sums[i : i + 1]) for i, index in enumerate(indexes)]
-        for band, picks, planes in groups:
-            extents = [block_extent(dataset, block.top // rows, block.left // cols, band) for block in blocks]
-            if not all(0 < size < 2 * self._block_bytes for _, size in extents):
-                return None
-            for block, stored in zip(blocks, _stored(self.path, extents), strict=True):
-                shape = block.shape[0], cols, self.depth
-                try:
-                    inflated = deflate.zlib_decompress(stored, self._block_bytes)
-                    differences = np.ndarray(shape, sums.dtype, inflated)
-                except deflate.DeflateError, TypeError:  # Damaged, or too short for that shape.
+        bands, picks = ([0], np.array(indexes)) if self.depth > 1 else (indexes, np.array([0]))
+        sums = None
+        for plane, band in enumerate(bands):
+            for block, differences in zip(blocks, self._inflated(dataset, blocks, band), strict=True):
+                if differences is None:
                     return None
-                add_up(differences, picks, planes, block.top - whole.top, block.left - whole.left)
-        return np.ascontiguousarray(values[:, *window.within(whole)])
+                if sums is None:  # Made this late, it takes the new memory and leaves the old for inflating.
+                    sums = resident((len(indexes), *whole.shape), differences.dtype)
+                add_up(differences, picks, sums[plane:], block.top - whole.top, block.left - whole.left)
+        assert sums is not None
+        return np.ascontiguousarray(sums[:, *window.within(whole)]).view(self.dtype)
+
+    def _inflated(self, dataset: Any, blocks: list[Window], band: int) -> Iterator[np.ndarray | None]:
+        """Each block's differences (rows, cols, depth), unsigned; None from one that is absent or damaged."""
+        (rows, cols), unsigned = self.shape, np.dtype(f"u{self.dtype.itemsize}")
+        extents = [block_extent(dataset, block.top // rows, block.left // cols, band + 1) for block in blocks]
+        if not all(0 < size < 2 * self._block_bytes for _, size in extents):
+            yield None
+            return
+        try:
+            for block, stored in zip(blocks, _stored(self.path, extents), strict=True):
+                inflated = deflate.zlib_decompress(stored, self._block_bytes)
+                yield np.ndarray((block.shape[0], cols, self.depth), unsigned, inflated)
+        except deflate.DeflateError, TypeError:  # The latter if it is too short for its shape.
+            yield None
 
 
 def _stored(path: Path, extents: list[Extent]) -> Iterator[memoryview]:

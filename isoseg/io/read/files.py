@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
 
+from isoseg.allocator import resident
 from isoseg.errors import DataError, FileError
 from isoseg.io.read.blocks import DeflateBlocks, shortcut_is_ready
 from isoseg.io.read.checks import check_storage
@@ -91,7 +92,10 @@ class FileRaster(Raster):
     def _values(self, dataset: Any, span: Any, indexes: Sequence[int]) -> np.ndarray:
         if len({self.channels[index].dtype for index in indexes}) > 1:
             return np.stack([dataset.read(index + 1, window=span) for index in indexes])
-        return dataset.read([index + 1 for index in indexes], window=span)
+        values = resident(
+            (len(indexes), *(stop - start for start, stop in span)), self.channels[indexes[0]].dtype
+        )
+        return dataset.read([index + 1 for index in indexes], window=span, out=values)
 
     def _hidden(self, dataset: Any, span: Any, indexes: Sequence[int]) -> np.ndarray | None:
         if not any(_is_stored_mask(self._masks[index]) for index in indexes):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from isoseg.allocator import resident
 from isoseg.bands import BandSet
 from isoseg.io.read.layer import Layer, Reading
 from isoseg.io.read.screens import EXCLUSIONS, FILL, LOWEST, OUTSIDE, PARTIAL, Screen, coded
@@ -71,7 +72,8 @@ class LayeredScene:
         if len(readings) == 1:
             values = np.ascontiguousarray(readings[0].values, self.dtype)
         else:
-            values = np.concatenate([reading.values for reading in readings], dtype=self.dtype)
+            values = resident((len(self.bands), *window.shape), self.dtype)
+            np.concatenate([reading.values for reading in readings], out=values)
         gaps = self._gaps(values, readings)
         screened = [(screen.positions, screen.codes(window)) for screen in self.screens]
         if self.keep_gaps:
@@ -108,7 +110,8 @@ def _excluded(
     if gaps is None:
         excluded = np.zeros(shape, np.uint8)
     else:
-        excluded = np.maximum(coded(gaps.any(axis=0), PARTIAL), coded(gaps.all(axis=0), FILL))
+        missing = gaps.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(gaps)))
+        excluded = np.maximum(coded(missing > 0, PARTIAL), coded(missing == len(gaps), FILL))
     for reading in readings:
         if reading.lowest is not None:
             excluded[reading.lowest] = LOWEST
