@@ -114,8 +114,7 @@ def step_shape(tile: Shape, halo: int, bands: int) -> Shape:
     pixels = STEP_PIXELS * 8 // max(bands, 8)
     rows = max(pixels // min(tile[1], 1024), 8 * halo, 8)
     cols = max(pixels // min(rows, tile[0]), 8 * halo)
-    down, across = math.ceil(tile[0] / rows), max(round(tile[1] / cols), 1)
-    return math.ceil(tile[0] / down), math.ceil(tile[1] / across)
+    return (math.ceil(tile[0] / math.ceil(tile[0] / rows)), math.ceil(tile[1] / math.ceil(tile[1] / cols)))
 
 
 def map_tile_side(margin: int, tile_size: int | None) -> int:
