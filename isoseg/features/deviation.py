@@ -1,6 +1,7 @@
 """The local standard deviation."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from isoseg.bands import BandSet, declared_nodata
 from isoseg.errors import DataError, OptionError
+from isoseg.executor import Executor
 from isoseg.features.arrays import for_kernels
 from isoseg.features.steps import Term
 from isoseg.jit import kernel, subroutine
@@ -15,6 +17,7 @@ from isoseg.lanes import AVX512, aligned, if_less, like, loader, multiply_add, s
 
 _WIDTH = 64 if AVX512 else 16
 _load = loader(_WIDTH)
+_TASK_PIXELS = 2**20
 _BATCH = 6  # Rows summed together, so that each value is fetched once for all of them.
 
 
@@ -46,13 +49,31 @@ def local_std(band: ArrayLike, size: int = 3, mask: ArrayLike | None = None) -> 
     # Sums of squares lose precision far from zero, so measure from a typical value.
     stride = values.size // 1000 | 1
     some = np.sort(np.append(values.flat[::stride][valid.flat[::stride]], values.flat[valid.argmax()]))
-    return window_std(values, valid, int(size), out, origin=float(some[len(some) // 2]), blank=math.nan)
+    write = partial(
+        window_std,
+        for_kernels(values),
+        for_kernels(valid),
+        int(size),
+        out,
+        float(some[len(some) // 2]),
+        math.nan,
+    )
+    height = max(_TASK_PIXELS // values.shape[1], 8 * int(size))
+    with Executor() as executor:
+        executor.share(write, [slice(top, top + height) for top in range(0, len(out), height)])
+    return out
 
 
 def window_std(
-    values: np.ndarray, valid: np.ndarray, size: int, out: np.ndarray, origin: float = 0.0, blank: float = 0.0
+    values: np.ndarray,
+    valid: np.ndarray,
+    size: int,
+    out: np.ndarray,
+    origin: float = 0.0,
+    blank: float = 0.0,
+    only: slice = slice(None),
 ) -> np.ndarray:
-    """Write the local deviation of the middle of `values` to `out`, with `blank` where not `valid`.
+    """Write the local deviation of the middle of `values` to the rows `only` of `out`; `blank` if invalid.
 
     Every window is summed afresh and in the same order, so its place in the array does not matter.
     """
@@ -65,7 +86,17 @@ def window_std(
         aligned((size + _BATCH - 1, length), np.float64),
         aligned((3 * _BATCH + 1, length), np.float64),
     )
-    _window_std(for_kernels(values), for_kernels(valid), rows, cols, origin, blank, ring, sums, out)
+    _window_std(
+        for_kernels(values),
+        for_kernels(valid),
+        rows[only.start :],
+        cols,
+        origin,
+        blank,
+        ring,
+        sums,
+        out[only],
+    )
     return out
 
 

@@ -66,3 +66,12 @@ def test_refuses_bad_arguments(coast):
         local_std(coast[0], 4)
     with pytest.raises(DataError, match="shape"):
         local_std(coast[0], mask=np.ones((2, 2)))
+
+
+@pytest.mark.parametrize("size", [3, 9])
+def test_a_band_shared_among_threads_has_no_seams(size, monkeypatch):
+    rng = np.random.default_rng(0)
+    band, valid = rng.normal(50, 9, (200, 40)), rng.random((200, 40)) > 0.002
+    at_once = local_std(band, size, valid)
+    monkeypatch.setattr("isoseg.features.deviation._TASK_PIXELS", 1)
+    np.testing.assert_array_equal(local_std(band, size, valid), at_once)
