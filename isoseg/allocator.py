@@ -25,15 +25,15 @@ _jobs = 0
 def reusing_blocks() -> Iterator[None]:
     # Dask sets this for its workers, and thereby stops glibc from adapting.
     pinned = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
-    if not (pinned.isdecimal() and _glibc()):
+    if not (pinned.isdecimal() and (libc := _glibc())):
         np.empty(_BLOCK, np.uint8)  # Having freed one such block, glibc keeps smaller ones by itself.
         yield
         return
-    _count_job(+1, int(pinned))
+    _count_job(libc, +1, int(pinned))
     try:
         yield
     finally:
-        _count_job(-1, int(pinned))
+        _count_job(libc, -1, int(pinned))
 
 
 def give_back() -> None:
@@ -62,10 +62,9 @@ def _glibc() -> ctypes.CDLL | None:
     return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
-def _count_job(change: int, pinned: int) -> None:
+def _count_job(libc: ctypes.CDLL, change: int, pinned: int) -> None:
     global _jobs
     with _LOCK:
         _jobs += change
-        libc = ctypes.CDLL(None)
         libc.mallopt(_M_TRIM_THRESHOLD, 2 * _BLOCK if _jobs else pinned)
         libc.mallopt(_M_MMAP_THRESHOLD, _BLOCK if _jobs else _USUAL_MMAP_THRESHOLD)

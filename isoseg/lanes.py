@@ -163,7 +163,12 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-_define(operator.add, 2, ir.IRBuilder.fadd)
+def _add(builder: Any, a: Any, b: Any) -> Any:
+    """The one operator that takes whole numbers too. They wrap round."""
+    return builder.add(a, b) if isinstance(a.type.element, ir.IntType) else builder.fadd(a, b)
+
+
+_define(operator.add, 2, _add)
 _define(operator.sub, 2, ir.IRBuilder.fsub)
 _define(operator.mul, 2, ir.IRBuilder.fmul)
 _define(operator.truediv, 2, ir.IRBuilder.fdiv)

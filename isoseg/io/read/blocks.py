@@ -1,26 +1,28 @@
-"""A shortcut through the commonest GeoTIFF: DEFLATE blocks of differences along each row.
+"""A shortcut through the commonest GeoTIFF: DEFLATE blocks, of values or of differences along each row.
 
 GDAL inflates such a block, sums it, spreads it over its cache and copies it out again. Here one
-pass does the last three. GDAL still finds the blocks, and reads whatever is unusual or damaged.
+pass does the last three. GDAL still finds and inflates the blocks, and reads whatever is unusual.
 """
 
+import ctypes.util
 import math
 import sys
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any, Self
 
-import deflate
 import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 
 from isoseg.allocator import resident
 from isoseg.errors import ignoring
-from isoseg.tiles import Shape, Window, tiles_touching
+from isoseg.tiles import Shape, Window
 
 Extent = tuple[int, int]
 """Where a block starts in its file, and how many bytes it has."""
@@ -50,6 +52,7 @@ class DeflateBlocks:
     dtype: np.dtype
     depth: int
     """How many bands a block holds: all, or one."""
+    is_differenced: bool
 
     @classmethod
     def of(cls, path: str) -> Self | None:
@@ -63,60 +66,83 @@ class DeflateBlocks:
             depth = dataset.count if storage.get("INTERLEAVE") == "PIXEL" else 1
             shape, dtype = dataset.block_shapes[0], np.dtype(dataset.dtypes[0])
             is_plain = not storage.keys() & {"NBITS", "SOURCE_COLOR_SPACE"}
-            if (storage.get("COMPRESSION"), storage.get("PREDICTOR")) != ("DEFLATE", "2") or not is_plain:
+            predictor = storage.get("PREDICTOR", "1")
+            if storage.get("COMPRESSION") != "DEFLATE" or predictor not in ("1", "2") or not is_plain:
                 return None
-            blocks = cls(Path(path), Window.whole(dataset.shape), shape, dtype, depth)
-        return blocks if blocks._block_bytes >= _LEAST_BYTES else None
+            blocks = cls(Path(path), Window.whole(dataset.shape), shape, dtype, depth, predictor == "2")
+        return blocks if blocks._block_bytes >= _LEAST_BYTES and _inflate() else None
 
     @cached_property
     def _block_bytes(self) -> int:
         return math.prod(self.shape) * self.depth * self.dtype.itemsize
 
     def read(self, dataset: Any, window: Window, indexes: Sequence[int]) -> np.ndarray | None:
-        """(channels, rows, cols), or None to leave the window to GDAL."""
-        from isoseg.io.read.differences import add_up
+        """(channels, rows, cols), or None to leave the window to GDAL. Damage raises `zlib.error`."""
+        from isoseg.io.read.unpacking import scratch, unpack
 
-        blocks = tiles_touching(window, self.shape, self.bounds)
+        (height, width), (top, left, bottom, right) = self.shape, window
+        rows, cols = range(top // height, -(-bottom // height)), range(left // width, -(-right // width))
+        whole = Window(rows.start * height, cols.start * width, rows.stop * height, cols.stop * width)
+        whole = whole.clipped(self.bounds)
         # The rest of a block's pixels or bands may be asked for next, and GDAL's cache would hold them.
-        if 2 * window.area <= sum(block.area for block in blocks) or len(set(indexes)) < self.depth:
+        if 2 * window.area <= whole.area or len(set(indexes)) < self.depth:
             return None
-        whole = Window(blocks[0].top, blocks[0].left, blocks[-1].bottom, blocks[-1].right)
-        bands, picks = ([0], np.array(indexes)) if self.depth > 1 else (indexes, np.array([0]))
-        sums = None
-        for plane, band in enumerate(bands):
-            for block, differences in zip(blocks, self._inflated(dataset, blocks, band), strict=True):
-                if differences is None:
-                    return None
-                if sums is None:  # Made this late, it takes the new memory and leaves the old for inflating.
-                    sums = resident((len(indexes), *whole.shape), differences.dtype)
-                add_up(differences, picks, sums[plane:], block.top - whole.top, block.left - whole.left)
-        assert sums is not None
-        return np.ascontiguousarray(sums[:, *window.within(whole)]).view(self.dtype)
-
-    def _inflated(self, dataset: Any, blocks: list[Window], band: int) -> Iterator[np.ndarray | None]:
-        """Each block's differences (rows, cols, depth), unsigned; None from one that is absent or damaged."""
-        (rows, cols), unsigned = self.shape, np.dtype(f"u{self.dtype.itemsize}")
-        extents = [block_extent(dataset, block.top // rows, block.left // cols, band + 1) for block in blocks]
+        bands = [0] if self.depth > 1 else indexes
+        places = list(product(range(len(bands)), rows, cols))
+        extents = [block_extent(dataset, row, col, bands[plane] + 1) for plane, row, col in places]
         if not all(0 < size < 2 * self._block_bytes for _, size in extents):
-            yield None
-            return
-        try:
-            for block, stored in zip(blocks, _stored(self.path, extents), strict=True):
-                inflated = deflate.zlib_decompress(stored, self._block_bytes)
-                yield np.ndarray((block.shape[0], cols, self.depth), unsigned, inflated)
-        except deflate.DeflateError, TypeError:  # The latter if it is too short for its shape.
-            yield None
+            return None
+        stored, extents = _gathered(self.path, extents)
+        blocks = [
+            (*extent, plane, row * height - whole.top, col * width - whole.left)
+            for extent, (plane, row, col) in zip(extents, places, strict=True)
+        ]
+        unsigned = np.dtype(f"u{self.dtype.itemsize}")
+        # Made first, these take the memory that the last read left; the planes take the new.
+        spaces = scratch((*self.shape, self.depth), unsigned)
+        planes = resident((len(bands) * self.depth, *whole.shape), unsigned)
+        done = unpack(_inflate(), stored, np.array(blocks), self.is_differenced, planes, *spaces)
+        if done < len(blocks):
+            start, size = extents[done]
+            _check_stream(stored[start : start + size], 16 * self._block_bytes)
+            return None
+        picks = slice(None) if self.depth == 1 or list(indexes) == list(range(self.depth)) else list(indexes)
+        return np.ascontiguousarray(planes[picks, *window.within(whole)]).view(self.dtype)
 
 
-def _stored(path: Path, extents: list[Extent]) -> Iterator[memoryview]:
-    """The bytes of each extent. Adjoining ones are read together, as every read means a wait for the GIL."""
-    runs = [extents[:1]]
-    for before, extent in pairwise(extents):
-        if sum(before) != extent[0]:
-            runs.append([])
-        runs[-1].append(extent)
+@cache
+def _inflate() -> Any:
+    """GDAL's own function, if it can be found. A kernel can call it block after block, free of the GIL."""
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
+    signature = ctypes.CFUNCTYPE(size, pointer, size, pointer, size, pointer)
+    for library in getattr(ctypes.util, "dllist", list)():
+        if "gdal" in Path(library).name.lower():
+            with suppress(OSError, AttributeError):
+                return signature(("CPLZLibInflate", ctypes.CDLL(library)))
+    return None
+
+
+def _gathered(path: Path, extents: list[Extent]) -> tuple[np.ndarray, list[Extent]]:
+    """The bytes of the extents, end to end, and where each now is. Adjoining ones take one read."""
+    runs = [list(extents[0])]
+    for start, size in extents[1:]:
+        if sum(runs[-1]) == start:
+            runs[-1][1] += size
+        else:
+            runs.append([start, size])
+    sizes = [size for _, size in extents]
+    stored, filled = np.empty(sum(sizes), np.uint8), 0
     with path.open("rb", buffering=0) as file:
-        for run in runs:
-            first = file.seek(run[0][0])
-            held = memoryview(file.read(sum(run[-1]) - first))
-            yield from (held[start - first : start - first + size] for start, size in run)
+        for start, size in runs:
+            file.seek(start)
+            if file.readinto(stored[filled : filled + size].data) < size:
+                raise zlib.error("it ends within a block")
+            filled += size
+    return stored, list(zip(accumulate(sizes, initial=0), sizes, strict=False))
+
+
+def _check_stream(stored: np.ndarray, most_bytes: int) -> None:
+    """Some writers overfill a block, so GDAL takes one that damage has swollen without a check of its sum."""
+    stream = zlib.decompressobj()
+    if len(stream.decompress(stored.data, most_bytes)) < most_bytes and not stream.eof:
+        raise zlib.error("a block has no end")

@@ -2,6 +2,7 @@
 
 import math
 import os
+import zlib
 from collections.abc import Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
@@ -59,6 +60,7 @@ class FileRaster(Raster):
         self.palette = _palette(dataset)
         # Only a local GeoTIFF reads with no regard to the settings, which are slow to apply.
         self._plain = self.random_access = self.driver == "GTiff" and is_path(self.path)
+        self._is_deflated = dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION") == "DEFLATE"
         check_storage(self.name, dataset)
 
     def tags(self) -> dict[str, str]:
@@ -80,14 +82,14 @@ class FileRaster(Raster):
                 if values is None:
                     values = self._values(dataset, span, indexes)
                 return Block(values, self._hidden(dataset, span, indexes))
-        except (*GDAL_ERRORS, OSError) as error:
+        except (*GDAL_ERRORS, OSError, zlib.error) as error:
             raise read_failure(self.name, self.path, error) from None
         finally:
             self._handles.release_if_crowded()
 
     @cached_property
     def _blocks(self) -> DeflateBlocks | None:
-        return DeflateBlocks.of(self.path) if self._plain else None
+        return DeflateBlocks.of(self.path) if self._plain and self._is_deflated else None
 
     def _values(self, dataset: Any, span: Any, indexes: Sequence[int]) -> np.ndarray:
         if len({self.channels[index].dtype for index in indexes}) > 1:

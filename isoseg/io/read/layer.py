@@ -62,7 +62,7 @@ class Layer:
 
     def _is_complete(self, values: np.ndarray) -> bool:
         """Most windows can be cleared by their extremes, which are far quicker to find than a mask."""
-        if (corner := values.item(0), corner) in self._distinct_ranges:
+        if (corner := values.item(0), corner) in self._distinct_ranges:  # A collar shows at once.
             return False
         low = values.min().item()
         if self._floats and not (low > _LOWEST and values.max() < math.inf):

@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from isoseg.errors import FileError
-from isoseg.io.read.blocks import DeflateBlocks, block_extent
+from isoseg.io.read.blocks import DeflateBlocks, _inflate, block_extent
 from isoseg.io.read.files import FileRaster
 from isoseg.tiles import Window, tiles_over
 
@@ -51,20 +51,21 @@ def first_block(path):
         return block_extent(dataset, 0, 0)
 
 
-@settings(max_examples=30)
+@settings(max_examples=40)
 @given(
     dtype=st.sampled_from(TYPES),
-    shape=st.tuples(st.integers(1, 5), st.integers(200, 500), st.integers(200, 500)),
+    shape=st.tuples(st.sampled_from([1, 3, 4, 6, 8, 9, 17]), st.integers(200, 500), st.integers(200, 500)),
     interleave=st.sampled_from(["pixel", "band"]),
     layout=st.sampled_from([tiled(192), tiled(256) | {"bigtiff": "yes"}, {"blockysize": 170}]),
+    predictor=st.sampled_from([1, 2]),
     blocks_a_side=st.integers(1, 3),
     data=st.data(),
 )
 def test_it_gives_back_what_was_written(
-    tmp_path_factory, dtype, shape, interleave, layout, blocks_a_side, data
+    tmp_path_factory, dtype, shape, interleave, layout, predictor, blocks_a_side, data
 ):
     values, path = any_bits(shape, dtype), tmp_path_factory.mktemp("blocks") / "a.tif"
-    write(path, values, interleave=interleave, **DIFFERENCED, **layout)
+    write(path, values, interleave=interleave, compress="deflate", predictor=predictor, zlevel=1, **layout)
     indexes = data.draw(st.permutations([0, *range(shape[0])]))[: None if interleave == "pixel" else 2]
     blocks = DeflateBlocks.of(str(path))
     with rasterio.open(path) as dataset:
@@ -88,7 +89,6 @@ def test_only_small_parts_and_some_bands_of_blocks_pass_through_gdal(tmp_path, m
     ("bands", "dtype", "profile"),
     [
         (3, "uint16", {"endianness": "big"}),
-        (3, "uint16", {"predictor": 1}),
         (3, "float32", {"predictor": 3}),
         (3, "uint16", {"compress": "lzw"}),
         (3, "float32", {"nbits": 16}),
@@ -140,6 +140,26 @@ def test_a_side_file_left_by_an_earlier_raster_is_not_believed(tmp_path):
     assert_array_equal(whole(path), values)
 
 
+def swollen(block):
+    return zlib.compress(bytes(len(zlib.decompress(block)) + 99))
+
+
+def test_a_sound_block_that_holds_too_much_is_read(tmp_path):
+    path = write(tmp_path / "a.tif", any_bits((2, 256, 256)), **DIFFERENCED, **tiled(256))
+    (start, size), stored = first_block(path), path.read_bytes()
+    path.write_bytes(stored[:start] + swollen(stored[start:]).ljust(size, b"\0"))
+    assert_array_equal(whole(path), np.zeros((2, 256, 256)))
+
+
+def test_gdal_reads_it_all_where_its_function_cannot_be_found(tmp_path, monkeypatch):
+    values = any_bits((2, 256, 256))
+    path = write(tmp_path / "a.tif", values, **DIFFERENCED, **tiled(256))
+    monkeypatch.setattr("ctypes.util.dllist", lambda: ["", "libgdal-gone.so"])
+    monkeypatch.setattr("isoseg.io.read.blocks._inflate", _inflate.__wrapped__)
+    assert DeflateBlocks.of(str(path)) is None
+    assert_array_equal(whole(path), values)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -147,8 +167,9 @@ def test_a_side_file_left_by_an_earlier_raster_is_not_believed(tmp_path):
         lambda block: block[:-100],
         lambda block: block[:-4] + bytes(4),
         lambda block: zlib.compress(bytes(1000)).ljust(len(block), b"\0"),
+        lambda block: swollen(block)[:-4].ljust(len(block), b"\0"),
     ],
-    ids=["missing", "cut short", "wrong checksum", "too few pixels"],
+    ids=["missing", "cut short", "wrong checksum", "too few pixels", "too many and wrong"],
 )
 def test_damage_is_reported(tmp_path, damage):
     path = write(tmp_path / "a.tif", any_bits((2, 256, 256)) // 64, **DIFFERENCED, **tiled(256))
