@@ -1,18 +1,15 @@
 """A shortcut through the commonest GeoTIFF: DEFLATE blocks, of values or of differences along each row.
 
 GDAL inflates such a block, sums it, spreads it over its cache and copies it out again. Here one
-pass does the last three. GDAL still finds and inflates the blocks, and reads whatever is unusual.
+pass does the last three. GDAL still finds, fetches and inflates the blocks, and reads whatever is unusual.
 """
 
-import ctypes.util
 import math
 import sys
-import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import accumulate, product
+from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +17,6 @@ import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 
-from isoseg.allocator import resident
 from isoseg.errors import ignoring
 from isoseg.tiles import Shape, Window
 
@@ -46,7 +42,7 @@ def block_extent(dataset: Any, row: int, col: int, band: int = 1) -> Extent:
 
 @dataclass(frozen=True)
 class DeflateBlocks:
-    path: Path
+    path: str
     bounds: Window
     shape: Shape
     dtype: np.dtype
@@ -69,8 +65,8 @@ class DeflateBlocks:
             predictor = storage.get("PREDICTOR", "1")
             if storage.get("COMPRESSION") != "DEFLATE" or predictor not in ("1", "2") or not is_plain:
                 return None
-            blocks = cls(Path(path), Window.whole(dataset.shape), shape, dtype, depth, predictor == "2")
-        return blocks if blocks._block_bytes >= _LEAST_BYTES and _inflate() else None
+            blocks = cls(path, Window.whole(dataset.shape), shape, dtype, depth, predictor == "2")
+        return blocks if blocks._block_bytes >= _LEAST_BYTES else None
 
     @cached_property
     def _block_bytes(self) -> int:
@@ -78,7 +74,8 @@ class DeflateBlocks:
 
     def read(self, dataset: Any, window: Window, indexes: Sequence[int]) -> np.ndarray | None:
         """(channels, rows, cols), or None to leave the window to GDAL. Damage raises `zlib.error`."""
-        from isoseg.io.read.unpacking import scratch, unpack
+        from isoseg.io.read.native import loaded_gdal
+        from isoseg.io.read.unpacking import unpack
 
         (height, width), (top, left, bottom, right) = self.shape, window
         rows, cols = range(top // height, -(-bottom // height)), range(left // width, -(-right // width))
@@ -87,62 +84,20 @@ class DeflateBlocks:
         # The rest of a block's pixels or bands may be asked for next, and GDAL's cache would hold them.
         if 2 * window.area <= whole.area or len(set(indexes)) < self.depth:
             return None
+        if (gdal := loaded_gdal()) is None:
+            return None
         bands = [0] if self.depth > 1 else indexes
         places = list(product(range(len(bands)), rows, cols))
         extents = [block_extent(dataset, row, col, bands[plane] + 1) for plane, row, col in places]
         if not all(0 < size < 2 * self._block_bytes for _, size in extents):
             return None
-        stored, extents = _gathered(self.path, extents)
         blocks = [
             (*extent, plane, row * height - whole.top, col * width - whole.left)
             for extent, (plane, row, col) in zip(extents, places, strict=True)
         ]
-        unsigned = np.dtype(f"u{self.dtype.itemsize}")
-        # Made first, these take the memory that the last read left; the planes take the new.
-        spaces = scratch((*self.shape, self.depth), unsigned)
-        planes = resident((len(bands) * self.depth, *whole.shape), unsigned)
-        done = unpack(_inflate(), stored, np.array(blocks), self.is_differenced, planes, *spaces)
-        if done < len(blocks):
-            start, size = extents[done]
-            _check_stream(stored[start : start + size], 16 * self._block_bytes)
+        sizes = (*self.shape, self.depth), (len(bands) * self.depth, *whole.shape), self.dtype.itemsize
+        planes = unpack(gdal, self.path, np.array(blocks, np.int64), *sizes, self.is_differenced)
+        if planes is None:
             return None
         picks = slice(None) if self.depth == 1 or list(indexes) == list(range(self.depth)) else list(indexes)
         return np.ascontiguousarray(planes[picks, *window.within(whole)]).view(self.dtype)
-
-
-@cache
-def _inflate() -> Any:
-    """GDAL's own function, if it can be found. A kernel can call it block after block, free of the GIL."""
-    pointer, size = ctypes.c_void_p, ctypes.c_size_t
-    signature = ctypes.CFUNCTYPE(size, pointer, size, pointer, size, pointer)
-    for library in getattr(ctypes.util, "dllist", list)():
-        if "gdal" in Path(library).name.lower():
-            with suppress(OSError, AttributeError):
-                return signature(("CPLZLibInflate", ctypes.CDLL(library)))
-    return None
-
-
-def _gathered(path: Path, extents: list[Extent]) -> tuple[np.ndarray, list[Extent]]:
-    """The bytes of the extents, end to end, and where each now is. Adjoining ones take one read."""
-    runs = [list(extents[0])]
-    for start, size in extents[1:]:
-        if sum(runs[-1]) == start:
-            runs[-1][1] += size
-        else:
-            runs.append([start, size])
-    sizes = [size for _, size in extents]
-    stored, filled = np.empty(sum(sizes), np.uint8), 0
-    with path.open("rb", buffering=0) as file:
-        for start, size in runs:
-            file.seek(start)
-            if file.readinto(stored[filled : filled + size].data) < size:
-                raise zlib.error("it ends within a block")
-            filled += size
-    return stored, list(zip(accumulate(sizes, initial=0), sizes, strict=False))
-
-
-def _check_stream(stored: np.ndarray, most_bytes: int) -> None:
-    """Some writers overfill a block, so GDAL takes one that damage has swollen without a check of its sum."""
-    stream = zlib.decompressobj()
-    if len(stream.decompress(stored.data, most_bytes)) < most_bytes and not stream.eof:
-        raise zlib.error("a block has no end")

@@ -1,71 +1,103 @@
 """From DEFLATE blocks to planes of pixels. Apart from its caller, which does without Numba until it must."""
 
-from typing import Any
+import zlib
 
 import numpy as np
 
+from isoseg.allocator import resident
+from isoseg.io.read.native import Gdal
 from isoseg.jit import kernel, subroutine
 from isoseg.lanes import TILE, like, loader, store, transpose_tile
 
+Extents = tuple[int, int, int]
+
 _load = loader(TILE)
+_READING = np.frombuffer(b"rb\0", np.uint8)
+_DONE, _UNREADABLE = 0, -1
 
 
-def scratch(block: tuple[int, int, int], dtype: np.dtype) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What `unpack` needs for blocks of (rows, cols, bands). A vector may reach past a block's end."""
-    rows, cols, bands = block
-    pixels = np.empty(rows * cols * bands + TILE, dtype)[:-TILE].reshape(block)
-    return pixels, np.empty(2 * TILE * TILE, dtype), np.empty(1, np.uintp)
+def unpack(
+    gdal: Gdal, path: str, blocks: np.ndarray, block: Extents, shape: Extents, size: int, is_differenced: bool
+) -> np.ndarray | None:
+    """Planes of `shape` and unsigned values of `size` bytes; None if a block is unreadable or unusual.
+
+    Each of `blocks` is a start and a length in the file, and a plane, a top and a left in the result.
+    It holds `block` rows, columns and bands. Damage raises `zlib.error`.
+    """
+    dtype, name = np.dtype(f"u{size}"), np.frombuffer(f"{path}\0".encode(), np.uint8)
+    stored = np.empty(blocks[:, 1].max(), np.uint8)
+    # A vector may reach past the last pixel.
+    pixels = np.empty(block[0] * block[1] * block[2] + TILE, dtype)[:-TILE].reshape(block)
+    spaces = stored, pixels, np.empty(1, np.uintp), np.empty(2 * TILE * TILE, dtype)
+    planes = resident(shape, dtype)  # Made last, it takes the new memory and leaves the old to the rest.
+    outcome = _unpack(gdal, name, blocks, is_differenced, planes, *spaces)
+    if outcome > 0:
+        _check_stream(stored[:outcome], 16 * pixels.nbytes)
+    return planes if outcome == _DONE else None
+
+
+def _check_stream(stored: np.ndarray, most_bytes: int) -> None:
+    """Some writers overfill a block, so GDAL takes one that damage has swollen without a check of its sum."""
+    stream = zlib.decompressobj()
+    if len(stream.decompress(stored.data, most_bytes)) < most_bytes and not stream.eof:
+        raise zlib.error("a block has no end")
 
 
 @kernel
-def unpack(
-    inflate: Any,
-    stored: np.ndarray,
+def _unpack(
+    gdal: Gdal,
+    name: np.ndarray,
     blocks: np.ndarray,
     is_differenced: bool,
     planes: np.ndarray,
+    stored: np.ndarray,
     pixels: np.ndarray,
+    inflated: np.ndarray,
     tiles: np.ndarray,
-    length: np.ndarray,
 ) -> int:
-    """Inflate `blocks` into `planes`, until one fails. Returns how many were done.
-
-    Each is a start and a size in `stored`, and a plane, a top and a left in `planes`.
-    """
+    """Returns _DONE, _UNREADABLE, or the length of a block in `stored` that does not inflate as it should."""
+    file, outcome = gdal.open(name.ctypes, _READING.ctypes), _DONE
+    if not file:
+        return _UNREADABLE
     for index in range(len(blocks)):
-        start, size, plane, top, left = blocks[index]
-        rows, cols = min(len(pixels), planes.shape[1] - top), min(pixels.shape[1], planes.shape[2] - left)
-        done = inflate(stored[start:].ctypes, size, pixels.ctypes, pixels.nbytes, length.ctypes)
-        if not done or length[0] < rows * pixels.strides[0]:
-            return index
+        start, length, plane, top, left = blocks[index]
+        if gdal.seek(file, start, 0) or gdal.read(stored.ctypes, 1, length, file) < length:
+            outcome = _UNREADABLE
+            break
+        rows = min(len(pixels), planes.shape[1] - top)
+        is_sound = gdal.inflate(stored.ctypes, length, pixels.ctypes, pixels.nbytes, inflated.ctypes)
+        if not is_sound or inflated[0] < rows * pixels.strides[0]:
+            outcome = length
+            break
         for row in range(rows):
-            place = (plane * planes.shape[1] + top + row) * planes.shape[2] + left
-            # Vectors pay only if enough of their lanes are bands.
-            tiled = cols - cols % TILE if pixels.shape[2] > 3 else 0
-            _spread_tiles(pixels[row], tiled, is_differenced, planes, place, tiles)
-            for band in range(pixels.shape[2]):
-                source, target = pixels[row, tiled:, band], planes[plane + band, top + row, left + tiled :]
-                total = np.uint64(planes[plane + band, top + row, left + tiled - 1] if tiled else np.uint8(0))
-                for col in range(cols - tiled):
-                    total = total + source[col] if is_differenced else source[col]
-                    target[col] = total  # Wraps round, as the differences did.
-    return len(blocks)
+            _spread(pixels[row], is_differenced, planes[plane:], top + row, left, tiles)
+    gdal.close(file)
+    return outcome
 
 
 @subroutine
-def _spread_tiles(
-    line: np.ndarray, cols: int, is_differenced: bool, planes: np.ndarray, place: int, tiles: np.ndarray
+def _spread(
+    line: np.ndarray, is_differenced: bool, planes: np.ndarray, row: int, left: int, tiles: np.ndarray
 ) -> None:
-    """Write the first `cols` pixels of `line` (cols, bands) to successive planes, from the offset `place`."""
-    bands, area = line.shape[1], planes.shape[1] * planes.shape[2]
+    """Write `line` (cols, bands) to a row of each plane. Sums wrap round, as the differences did."""
+    (_, height, width), bands = planes.shape, line.shape[1]
+    cols = min(len(line), width - left)
+    tiled = cols - cols % TILE if bands > 3 else 0  # Vectors pay only if enough of their lanes are bands.
     for first in range(0, bands, TILE):
-        total = like(_load(tiles, 0), 0)
-        for col in range(0, cols, TILE):
+        totals = like(_load(tiles, 0), 0)
+        for col in range(0, tiled, TILE):
             for step in range(TILE):
                 pixel = _load(line, (col + step) * bands + first)
-                total = total + pixel if is_differenced else pixel
-                store(tiles, step * TILE, total)
+                totals = totals + pixel if is_differenced else pixel
+                store(tiles, step * TILE, totals)
             transpose_tile(tiles, 0, TILE, tiles, TILE * TILE, TILE)
-            for band in range(TILE):
-                if first + band < bands:
-                    store(planes, place + (first + band) * area + col, _load(tiles, (TILE + band) * TILE))
+            for lane in range(TILE):
+                if first + lane < bands:
+                    place = ((first + lane) * height + row) * width + left + col
+                    store(planes, place, _load(tiles, (TILE + lane) * TILE))
+    for band in range(bands):
+        source, target = line[tiled:, band], planes[band, row, left + tiled :]
+        total = np.uint64(planes[band, row, left + tiled - 1] if tiled else np.uint8(0))
+        for col in range(cols - tiled):
+            total = total + source[col] if is_differenced else source[col]
+            target[col] = total

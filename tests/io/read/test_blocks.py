@@ -1,6 +1,7 @@
 """The shortcut through DEFLATE blocks gives what GDAL gives, or leaves the work to GDAL."""
 
 import importlib
+import shutil
 import subprocess
 import sys
 import zlib
@@ -16,8 +17,9 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from isoseg.errors import FileError
-from isoseg.io.read.blocks import DeflateBlocks, _inflate, block_extent
+from isoseg.io.read.blocks import DeflateBlocks, block_extent
 from isoseg.io.read.files import FileRaster
+from isoseg.io.read.native import loaded_gdal
 from isoseg.tiles import Window, tiles_over
 
 DIFFERENCED = {"compress": "deflate", "predictor": 2}
@@ -116,6 +118,16 @@ def test_one_long_strip_that_gdal_shows_as_rows(tmp_path, interleave):
         )
 
 
+def test_a_name_beyond_ascii_and_a_file_that_has_gone(tmp_path):
+    values = any_bits((2, 256, 256))
+    path = write(tmp_path / "São Tomé 北.tif", values, **DIFFERENCED, **tiled(256))
+    blocks, copy = DeflateBlocks.of(str(path)), shutil.copy(path, tmp_path / "copy.tif")
+    with rasterio.open(copy) as dataset:
+        assert_array_equal(blocks.read(dataset, blocks.bounds, [0, 1]), values)
+        path.unlink()
+        assert blocks.read(dataset, blocks.bounds, [0, 1]) is None
+
+
 def test_a_file_from_another_writer(tmp_path):
     values = any_bits((300, 300, 3), "uint8")
     Image.fromarray(values).save(tmp_path / "a.tif", compression="tiff_adobe_deflate", tiffinfo={317: 2})
@@ -151,12 +163,12 @@ def test_a_sound_block_that_holds_too_much_is_read(tmp_path):
     assert_array_equal(whole(path), np.zeros((2, 256, 256)))
 
 
-def test_gdal_reads_it_all_where_its_function_cannot_be_found(tmp_path, monkeypatch):
+def test_gdal_reads_it_all_where_its_functions_cannot_be_found(tmp_path, monkeypatch):
     values = any_bits((2, 256, 256))
     path = write(tmp_path / "a.tif", values, **DIFFERENCED, **tiled(256))
     monkeypatch.setattr("ctypes.util.dllist", lambda: ["", "libgdal-gone.so"])
-    monkeypatch.setattr("isoseg.io.read.blocks._inflate", _inflate.__wrapped__)
-    assert DeflateBlocks.of(str(path)) is None
+    monkeypatch.setattr("isoseg.io.read.native.loaded_gdal", loaded_gdal.__wrapped__)
+    assert loaded_gdal.__wrapped__() is None
     assert_array_equal(whole(path), values)
 
 
