@@ -1,4 +1,4 @@
-"""A shortcut through the commonest GeoTIFF: DEFLATE blocks, of values or of differences along each row.
+"""A shortcut through the commonest GeoTIFF: DEFLATE blocks of differences along each row.
 
 GDAL inflates such a block, sums it, spreads it over its cache and copies it out again. Here one
 pass does the last three. GDAL still finds, fetches and inflates the blocks, and reads whatever is unusual.
@@ -48,7 +48,6 @@ class DeflateBlocks:
     dtype: np.dtype
     depth: int
     """How many bands a block holds: all, or one."""
-    is_differenced: bool
 
     @classmethod
     def of(cls, path: str) -> Self | None:
@@ -62,10 +61,10 @@ class DeflateBlocks:
             depth = dataset.count if storage.get("INTERLEAVE") == "PIXEL" else 1
             shape, dtype = dataset.block_shapes[0], np.dtype(dataset.dtypes[0])
             is_plain = not storage.keys() & {"NBITS", "SOURCE_COLOR_SPACE"}
-            predictor = storage.get("PREDICTOR", "1")
-            if storage.get("COMPRESSION") != "DEFLATE" or predictor not in ("1", "2") or not is_plain:
+            # No predictor here does not mean none in the file: GDAL omits it under DEFLATE's older code.
+            if (storage.get("COMPRESSION"), storage.get("PREDICTOR")) != ("DEFLATE", "2") or not is_plain:
                 return None
-            blocks = cls(path, Window.whole(dataset.shape), shape, dtype, depth, predictor == "2")
+            blocks = cls(path, Window.whole(dataset.shape), shape, dtype, depth)
         return blocks if blocks._block_bytes >= _LEAST_BYTES else None
 
     @cached_property
@@ -89,14 +88,14 @@ class DeflateBlocks:
         bands = [0] if self.depth > 1 else indexes
         places = list(product(range(len(bands)), rows, cols))
         extents = [block_extent(dataset, row, col, bands[plane] + 1) for plane, row, col in places]
-        if not all(0 < size < 2 * self._block_bytes for _, size in extents):
+        if not all(start < 2**63 and 0 < size < 2 * self._block_bytes for start, size in extents):
             return None
         blocks = [
             (*extent, plane, row * height - whole.top, col * width - whole.left)
             for extent, (plane, row, col) in zip(extents, places, strict=True)
         ]
-        sizes = (*self.shape, self.depth), (len(bands) * self.depth, *whole.shape), self.dtype.itemsize
-        planes = unpack(gdal, self.path, np.array(blocks, np.int64), *sizes, self.is_differenced)
+        block, shape = (*self.shape, self.depth), (len(bands) * self.depth, *whole.shape)
+        planes = unpack(gdal, self.path, np.array(blocks, np.int64), block, shape, self.dtype.itemsize)
         if planes is None:
             return None
         picks = slice(None) if self.depth == 1 or list(indexes) == list(range(self.depth)) else list(indexes)

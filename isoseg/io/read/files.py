@@ -60,7 +60,7 @@ class FileRaster(Raster):
         self.palette = _palette(dataset)
         # Only a local GeoTIFF reads with no regard to the settings, which are slow to apply.
         self._plain = self.random_access = self.driver == "GTiff" and is_path(self.path)
-        self._is_deflated = dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION") == "DEFLATE"
+        self._has_predictor = "PREDICTOR" in dataset.tags(ns="IMAGE_STRUCTURE")
         check_storage(self.name, dataset)
 
     def tags(self) -> dict[str, str]:
@@ -89,7 +89,7 @@ class FileRaster(Raster):
 
     @cached_property
     def _blocks(self) -> DeflateBlocks | None:
-        return DeflateBlocks.of(self.path) if self._plain and self._is_deflated else None
+        return DeflateBlocks.of(self.path) if self._plain and self._has_predictor else None
 
     def _values(self, dataset: Any, span: Any, indexes: Sequence[int]) -> np.ndarray:
         if len({self.channels[index].dtype for index in indexes}) > 1:

@@ -20,8 +20,10 @@ class Gdal(NamedTuple):
 
 @cache
 def loaded_gdal() -> Gdal | None:
-    """From the library that rasterio has loaded, if the system can list it."""
-    for path in getattr(ctypes.util, "dllist", list)():
+    """From the GDAL that is loaded, if the system can list its libraries."""
+    loaded: list[str] = getattr(ctypes.util, "dllist", list)()
+    # Other wheels bring a GDAL of their own, which may inflate more slowly.
+    for path in sorted(loaded, key=lambda path: "rasterio" not in path):
         if "gdal" in Path(path).name.lower():
             with suppress(OSError, AttributeError):
                 return _functions_of(CDLL(path))

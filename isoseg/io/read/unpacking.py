@@ -9,7 +9,7 @@ from isoseg.io.read.native import Gdal
 from isoseg.jit import kernel, subroutine
 from isoseg.lanes import TILE, like, loader, store, transpose_tile
 
-Extents = tuple[int, int, int]
+Sides = tuple[int, int, int]
 
 _load = loader(TILE)
 _READING = np.frombuffer(b"rb\0", np.uint8)
@@ -17,7 +17,7 @@ _DONE, _UNREADABLE = 0, -1
 
 
 def unpack(
-    gdal: Gdal, path: str, blocks: np.ndarray, block: Extents, shape: Extents, size: int, is_differenced: bool
+    gdal: Gdal, path: str, blocks: np.ndarray, block: Sides, shape: Sides, size: int
 ) -> np.ndarray | None:
     """Planes of `shape` and unsigned values of `size` bytes; None if a block is unreadable or unusual.
 
@@ -30,7 +30,7 @@ def unpack(
     pixels = np.empty(block[0] * block[1] * block[2] + TILE, dtype)[:-TILE].reshape(block)
     spaces = stored, pixels, np.empty(1, np.uintp), np.empty(2 * TILE * TILE, dtype)
     planes = resident(shape, dtype)  # Made last, it takes the new memory and leaves the old to the rest.
-    outcome = _unpack(gdal, name, blocks, is_differenced, planes, *spaces)
+    outcome = _unpack(gdal, name, blocks, planes, *spaces)
     if outcome > 0:
         _check_stream(stored[:outcome], 16 * pixels.nbytes)
     return planes if outcome == _DONE else None
@@ -38,6 +38,8 @@ def unpack(
 
 def _check_stream(stored: np.ndarray, most_bytes: int) -> None:
     """Some writers overfill a block, so GDAL takes one that damage has swollen without a check of its sum."""
+    if stored[0] & 0x0F != zlib.DEFLATED:  # Its bits may be stored in reverse; if not, GDAL will object.
+        return
     stream = zlib.decompressobj()
     if len(stream.decompress(stored.data, most_bytes)) < most_bytes and not stream.eof:
         raise zlib.error("a block has no end")
@@ -48,7 +50,6 @@ def _unpack(
     gdal: Gdal,
     name: np.ndarray,
     blocks: np.ndarray,
-    is_differenced: bool,
     planes: np.ndarray,
     stored: np.ndarray,
     pixels: np.ndarray,
@@ -70,16 +71,14 @@ def _unpack(
             outcome = length
             break
         for row in range(rows):
-            _spread(pixels[row], is_differenced, planes[plane:], top + row, left, tiles)
+            _add_up(pixels[row], planes[plane:], top + row, left, tiles)
     gdal.close(file)
     return outcome
 
 
 @subroutine
-def _spread(
-    line: np.ndarray, is_differenced: bool, planes: np.ndarray, row: int, left: int, tiles: np.ndarray
-) -> None:
-    """Write `line` (cols, bands) to a row of each plane. Sums wrap round, as the differences did."""
+def _add_up(line: np.ndarray, planes: np.ndarray, row: int, left: int, tiles: np.ndarray) -> None:
+    """Sum `line` (cols, bands) into a row of each plane. Sums wrap round, as the differences did."""
     (_, height, width), bands = planes.shape, line.shape[1]
     cols = min(len(line), width - left)
     tiled = cols - cols % TILE if bands > 3 else 0  # Vectors pay only if enough of their lanes are bands.
@@ -87,8 +86,7 @@ def _spread(
         totals = like(_load(tiles, 0), 0)
         for col in range(0, tiled, TILE):
             for step in range(TILE):
-                pixel = _load(line, (col + step) * bands + first)
-                totals = totals + pixel if is_differenced else pixel
+                totals = totals + _load(line, (col + step) * bands + first)
                 store(tiles, step * TILE, totals)
             transpose_tile(tiles, 0, TILE, tiles, TILE * TILE, TILE)
             for lane in range(TILE):
@@ -99,5 +97,5 @@ def _spread(
         source, target = line[tiled:, band], planes[band, row, left + tiled :]
         total = np.uint64(planes[band, row, left + tiled - 1] if tiled else np.uint8(0))
         for col in range(cols - tiled):
-            total = total + source[col] if is_differenced else source[col]
+            total += source[col]
             target[col] = total

@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import struct
 import subprocess
 import sys
 import zlib
@@ -59,15 +60,14 @@ def first_block(path):
     shape=st.tuples(st.sampled_from([1, 3, 4, 6, 8, 9, 17]), st.integers(200, 500), st.integers(200, 500)),
     interleave=st.sampled_from(["pixel", "band"]),
     layout=st.sampled_from([tiled(192), tiled(256) | {"bigtiff": "yes"}, {"blockysize": 170}]),
-    predictor=st.sampled_from([1, 2]),
     blocks_a_side=st.integers(1, 3),
     data=st.data(),
 )
 def test_it_gives_back_what_was_written(
-    tmp_path_factory, dtype, shape, interleave, layout, predictor, blocks_a_side, data
+    tmp_path_factory, dtype, shape, interleave, layout, blocks_a_side, data
 ):
     values, path = any_bits(shape, dtype), tmp_path_factory.mktemp("blocks") / "a.tif"
-    write(path, values, interleave=interleave, compress="deflate", predictor=predictor, zlevel=1, **layout)
+    write(path, values, interleave=interleave, zlevel=1, **DIFFERENCED, **layout)
     indexes = data.draw(st.permutations([0, *range(shape[0])]))[: None if interleave == "pixel" else 2]
     blocks = DeflateBlocks.of(str(path))
     with rasterio.open(path) as dataset:
@@ -91,6 +91,7 @@ def test_only_small_parts_and_some_bands_of_blocks_pass_through_gdal(tmp_path, m
     ("bands", "dtype", "profile"),
     [
         (3, "uint16", {"endianness": "big"}),
+        (3, "uint16", {"predictor": 1}),
         (3, "float32", {"predictor": 3}),
         (3, "uint16", {"compress": "lzw"}),
         (3, "float32", {"nbits": 16}),
@@ -133,6 +134,21 @@ def test_a_file_from_another_writer(tmp_path):
     Image.fromarray(values).save(tmp_path / "a.tif", compression="tiff_adobe_deflate", tiffinfo={317: 2})
     assert DeflateBlocks.of(str(tmp_path / "a.tif"))
     assert_array_equal(whole(tmp_path / "a.tif"), values.transpose(2, 0, 1))
+
+
+def test_bits_stored_in_reverse(tmp_path):
+    values, tags = any_bits((300, 300, 3), "uint8"), {317: 2, 266: 2}
+    Image.fromarray(values).save(tmp_path / "a.tif", compression="tiff_adobe_deflate", tiffinfo=tags)
+    assert_array_equal(whole(tmp_path / "a.tif"), values.transpose(2, 0, 1))
+
+
+def test_differences_under_the_older_code_for_deflate(tmp_path):
+    values = any_bits((2, 256, 256))
+    path = write(tmp_path / "a.tif", values, **DIFFERENCED, **tiled(256))
+    newer, older = (struct.pack("<HHIH", 259, 3, 1, code) for code in (8, 32946))
+    assert path.read_bytes().count(newer) == 1
+    path.write_bytes(path.read_bytes().replace(newer, older))
+    assert_array_equal(whole(path), values)
 
 
 def test_blocks_that_were_never_written_are_nodata(tmp_path):
@@ -188,6 +204,15 @@ def test_damage_is_reported(tmp_path, damage):
     (start, size), stored = first_block(path), path.read_bytes()
     assert start + size == len(stored)
     path.write_bytes(stored[:start] + damage(stored[start:]))
+    with pytest.raises(FileError, match="truncated or damaged"):
+        whole(path)
+
+
+@pytest.mark.parametrize("wrong", [2**40, 2**64 - 1])
+def test_a_block_said_to_lie_far_past_the_end_is_reported(tmp_path, wrong):
+    path = write(tmp_path / "a.tif", any_bits((2, 256, 256)), bigtiff="yes", **DIFFERENCED, **tiled(256))
+    entries = (struct.pack("<HHQQ", 324, 16, 1, start) for start in (first_block(path)[0], wrong))
+    path.write_bytes(path.read_bytes().replace(*entries))
     with pytest.raises(FileError, match="truncated or damaged"):
         whole(path)
 
