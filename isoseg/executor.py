@@ -70,13 +70,13 @@ class Executor:
         return ThreadPoolExecutor(self.workers, thread_name_prefix="isoseg")
 
     def map[Item, Result](
-        self, function: Callable[[Item], Result], items: Iterable[Item]
+        self, function: Callable[[Item], Result], items: Iterable[Item], in_flight: int | None = None
     ) -> Iterator[Result]:
-        """Yield `function(item)` in order, on this machine, with four items in flight for each thread.
+        """Yield `function(item)` in order, on this machine; by default, with four in flight for each thread.
 
         Fewer would leave a thread idle when quick items, such as a collar's, follow a slow one.
         """
-        return in_order(lambda item: self._pool.submit(function, item), items, 4 * self.workers)
+        return in_order(lambda item: self._pool.submit(function, item), items, in_flight or 4 * self.workers)
 
     def share[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """As `map`, for work of milliseconds: the caller joins in, and need not wait for threads to wake."""

@@ -35,7 +35,7 @@ def isodata(
     outliers: bool = False,
     rare_groups: bool = False,
 ) -> Clustering:
-    """Cluster the rows of `X` (n, d), with positive `weights` (n,). `executor` must be of threads.
+    """Cluster the rows of `X` (n, d), with positive `weights` (n,). `executor` must have a thread free.
 
     `outliers` keeps a few stray rows from taking or moving a centre. `rare_groups` gives a small,
     distinct group a centre, even where another would lower the inertia more.

@@ -25,7 +25,7 @@ RESIZES_TO_TRY = 3
 HOPELESS = 10
 VALUES_WORTH_A_THREAD = 30_000
 MOST_AT_ONCE = 8
-MOST_ROWS_AT_ONCE = 2**20  # Each move of a batch holds its own labels and distances.
+MOST_ROWS_AT_ONCE = 2**20  # Each move under way holds its own labels and distances.
 
 
 @dataclass(frozen=True)
@@ -71,24 +71,25 @@ class Guarded:
             cost=self.score.cost * (1 - MARGIN * self.tol)
         ):
             return self.best, [*events, Event("undo")]
-        self.best, self.score, self.untried = partition, score, self._in_batches(self._moves(partition))
+        self.best, self.score, self.untried = partition, score, self._tried_ahead(self._moves(partition))
         self.tried_early = {}
         return partition, events
 
     def next_move(self, partition: Partition, number: int) -> Move | None:
         return next(self.untried, None)
 
-    def _in_batches(self, moves: Iterator[Move]) -> Iterator[Move]:
+    def _tried_ahead(self, moves: Iterator[Move]) -> Iterator[Move]:
         """Most moves are undone, so later ones are tried meanwhile on other threads, to the same result."""
         executor = self.samples.executor
         suits = self.samples.planes.size >= VALUES_WORTH_A_THREAD and len(self.samples) <= MOST_ROWS_AT_ONCE
         if suits and executor and executor.workers > 1:
-            while batch := list(islice(moves, min(2 * executor.workers, MOST_AT_ONCE))):
-                starts = [move.start for move in batch]
-                outcomes = executor.share(self._settle_within_limits, starts)
-                self.tried_early = dict(zip(starts, outcomes, strict=True))
-                yield from batch
-        yield from moves
+            ahead = min(2 * executor.workers, MOST_AT_ONCE)
+            trials = executor.map(lambda move: (move, self._settle_within_limits(move.start)), moves, ahead)
+            for move, outcome in trials:
+                self.tried_early = {move.start: outcome}
+                yield move
+        else:
+            yield from moves
 
     def _settle_within_limits(self, start: Prototypes) -> tuple[Partition, list[Event]]:
         """Settle, shedding one at a time the clusters that are too small or too close."""

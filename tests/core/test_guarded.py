@@ -203,7 +203,7 @@ def test_unusable_samples_are_refused(X):
         fit(np.array(X))
 
 
-def test_moves_tried_in_batches_give_the_same_fit():
+def test_moves_tried_ahead_give_the_same_fit():
     table = np.random.default_rng(0).gamma(2, size=(30_000, 4)).astype(np.float32)
     alone, shared = (ISODATA(9, n_jobs=threads).fit(table) for threads in (1, 3))
     assert any(event.kind == "undo" for step in alone.history_ for event in step.events)
